@@ -8,7 +8,7 @@ from benchmarks.common import show
 from benchmarks.families import HARD, TRUE, true_table
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence import Engine, make_test
-from dowhy_falsify.io.problem import load_columns
+from dowhy_falsify.io.table import load_columns
 
 ROWS = (200, 1000, 10_000)
 GIVEN = (0, 1, 3, 5)

@@ -12,9 +12,10 @@ from dowhy.gcm.independence_test.kernel_operation import apply_rbf_kernel
 from sklearn.ensemble import GradientBoostingRegressor
 
 from benchmarks.common import public
-from dowhy_falsify.checks.falsification import falsify
-from dowhy_falsify.independence import Engine, make_test
-from dowhy_falsify.io.problem import load_problem
+from dowhy_falsify.api.options import GraphOptions
+from dowhy_falsify.api.study import Study
+from dowhy_falsify.checks.falsification import Falsification
+from dowhy_falsify.graph.dag import Dag
 
 LEVEL = 0.05
 PAPER_TESTS = {"sachs": "gcm", "auto_mpg": "kci", "apm": "gcm"}
@@ -69,11 +70,14 @@ class PaperTest:
     """The paper's p-value for many graphs on one table, with each statement tested only once."""
 
     def __init__(self, graph, data, test):
-        self._problem = load_problem(graph, data)
-        self._engine = Engine(make_test(test, self._problem.data, 0))
+        study = Study.of_graphs([graph], data, GraphOptions(test=test, n_jobs=1))
+        self._problem, self._engine = study.problem, study.engine
 
     def p_lmc(self, graph, n_permutations, seed):
         """The plain share of hits, as in the paper. Its mean is unbiased however few the permutations."""
         indexed = nx.relabel_nodes(graph, {name: i for i, name in enumerate(self._problem.names)})
-        found = falsify(indexed, self._problem.data, self._engine, n_permutations, LEVEL, seed).p_lmc
+        self._engine.seed = seed
+        found = Falsification(
+            Dag.of(indexed), self._problem.scope, self._engine, "paper", LEVEL, n_permutations
+        ).p_lmc
         return found.hits / found.total

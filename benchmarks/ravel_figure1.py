@@ -11,7 +11,6 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from benchmarks.common import show
 from benchmarks.ravel_baselines import Baselines, bonferroni_level, true_sets
@@ -20,7 +19,7 @@ from dowhy_falsify.discovery.rademacher import STATISTICS, ResidualProducts, cal
 from dowhy_falsify.discovery.ravel import find_boundary, find_neighbours
 from dowhy_falsify.discovery.search import Search
 from dowhy_falsify.independence import Engine, PartialCorrelation
-from dowhy_falsify.io.problem import load_columns
+from dowhy_falsify.io.table import load_columns
 
 SIZES = (100, 250, 500, 1000, 5000, 10_000, 25_000)
 ALPHA, N_COLUMNS, MAX_PARENTS = 0.05, 30, 2
@@ -41,15 +40,13 @@ def network(n_rows, rng):
 
 
 def ravel(table, test, correction, alpha):
-    search = Search(
-        Engine(test), table, plan_search(test, table, MAX_PARENTS), alpha, tqdm(total=0, disable=True)
-    )
+    search = Search(Engine(test), plan_search(test, MAX_PARENTS), alpha)
     search.settle(list(combinations(range(N_COLUMNS), 2)))
 
     def named(find):
         found = {name: find(search, i, correction) for i, name in enumerate(table.names)}
         return {
-            name: {table.names[x] for x in (*own.neighbours, *own.spouses)} for name, own in found.items()
+            name: {table.names[x] for x in (*own.first.kept, *own.spouses)} for name, own in found.items()
         }
 
     return named(find_neighbours), named(find_boundary)

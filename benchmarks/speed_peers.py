@@ -21,9 +21,8 @@ from sklearn.ensemble import GradientBoostingRegressor
 from benchmarks.common import folder, public, seconds, show
 from dowhy_falsify import check_statements, falsify_graph
 from dowhy_falsify.checks.permutations import Permutations
-from dowhy_falsify.graph.claims import parental_claims
 from dowhy_falsify.independence.engine import unordered
-from dowhy_falsify.io.problem import load_problem
+from dowhy_falsify.io.problem import ProblemOptions, load_problems
 from dowhy_falsify.refuters import refute_graph
 from dowhy_falsify.simulate import random_dag, sample_data
 
@@ -41,9 +40,9 @@ def row(work, peer, theirs, ours):
 
 
 def extrapolated(graph, data, test, n_permutations=100, sample=40):
-    problem = load_problem(graph, data)
-    claims, names = parental_claims(problem.indexed, len(graph)), problem.names
-    labels = Permutations.draw(len(graph), n_permutations, 0).labels
+    (problem,) = load_problems([graph], data, ProblemOptions())
+    claims, names = problem.scope.claims(problem.dag), problem.names
+    labels = Permutations.draw(problem.scope, n_permutations, 0).labels
     distinct = sorted({unordered(s) for own in (None, *labels) for s in claims.statements(own)})
     run = delayed(dowhy.gcm.falsify._compute_p_value)
 

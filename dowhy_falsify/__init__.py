@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dowhy_falsify.api.ravel import ravel_pc as ravel_pc
     from dowhy_falsify.api.ravel import refute_local_structure as refute_local_structure
     from dowhy_falsify.api.repair import suggest_repairs as suggest_repairs
-    from dowhy_falsify.checks.verdict import Verdict as Verdict
+    from dowhy_falsify.checks.falsification import Verdict as Verdict
     from dowhy_falsify.errors import DataError as DataError
     from dowhy_falsify.errors import GraphError as GraphError
     from dowhy_falsify.errors import InputError as InputError
@@ -38,7 +38,7 @@ _HOMES = {
     "LocalStructureResult": "report.local_structure",
     "RavelResult": "report.ravel",
     "RepairResult": "report.repair",
-    "Verdict": "checks.verdict",
+    "Verdict": "checks.falsification",
     "check_statements": "api.falsify",
     "falsify_graph": "api.falsify",
     "independence_test": "api.independence",

@@ -1,12 +1,13 @@
 """The checked, typed table that every test reads. From here on a variable is a column index."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
+from dowhy_falsify.errors import DataError
 
 MIN_ROWS = 10
 """No statement is tested on fewer complete rows."""
@@ -23,6 +24,8 @@ class Dataset:
     """A categorical column's labels, in the order of ``str(label)``; None for a numeric column."""
     dtypes: tuple[Any, ...] = ()
     """The columns' types in the user's table, if known, for a user's own test."""
+    left_out: dict[Hashable, str] = field(default_factory=dict)
+    """The columns that were asked for and cannot be used, each with the reason."""
 
     @property
     def n_columns(self) -> int:
@@ -32,8 +35,36 @@ class Dataset:
     def n_rows(self) -> int:
         return self.values.shape[1]
 
+    @property
+    def types(self) -> dict[Hashable, str]:
+        kinds = ("numeric" if levels is None else "categorical" for levels in self.levels)
+        return dict(zip(self.names, kinds, strict=True))
+
+    def complete(self, columns: Sequence[int]) -> Ints:
+        """The rows without a gap in any of these columns."""
+        return np.flatnonzero(~np.isnan(self.values[list(columns)]).any(axis=0))
+
     def take(self, rows: Ints) -> "Dataset":
         return replace(self, values=self.values.take(rows, axis=1))
+
+    def without(self, reasons: dict[Hashable, str]) -> "Dataset":
+        kept = [i for i, name in enumerate(self.names) if name not in reasons]
+        own: Any = {key: tuple(getattr(self, key)[i] for i in kept) for key in ("names", "levels", "dtypes")}
+        return replace(self, values=self.values[kept], left_out=self.left_out | reasons, **own)
+
+    def split(self, share: float, seed: int) -> tuple["Dataset", "Dataset"]:
+        """A random share of the rows, and the rest."""
+        rows, count = shuffled_rows(self.values, np.random.default_rng(seed)), round(share * self.n_rows)
+        return self.take(rows[:count]), self.take(rows[count:])
+
+    def need_numbers(self, method: str, instead: str, most_levels: int = 2) -> None:
+        """Refuse categories on behalf of a method that cannot use them."""
+        for name, levels in zip(self.names, self.levels, strict=True):
+            if len(levels or ()) > most_levels:
+                raise DataError(
+                    f"{method} needs numbers, but {name!r} has {len(levels or ())} categories. "
+                    f"Use {instead}, or code the column as numbers."
+                )
 
 
 def sorted_rows(values: Floats) -> Ints:

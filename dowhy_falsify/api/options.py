@@ -1,16 +1,85 @@
-"""Checks of the options that several public functions share."""
+"""The options that the public functions share: each is declared, documented and checked once.
 
-from collections.abc import Collection
+Those on reading the input are declared where it is read, in ``io/``.
+"""
+
+import inspect
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from dowhy.gcm import config
 
 from dowhy_falsify.errors import InputError
-from dowhy_falsify.independence import Engine, IndependenceTest
+from dowhy_falsify.independence import Split, TestChoice
+from dowhy_falsify.io.problem import ProblemOptions
+from dowhy_falsify.io.table import TableOptions
 
-RandomState = int | np.random.Generator | np.random.RandomState | None
+Names: TypeAlias = Hashable | Iterable[Hashable]
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(kw_only=True)
+class Options(TableOptions):
+    """How to test.
+
+    Parameters
+    ----------
+    test : {"auto", "partial_correlation", "kci", "gcm"} or callable
+        The independence test. A function ``(X, Y, Z) -> p`` gets ``Z=None`` where nothing is conditioned on.
+    random_state : int or numpy.random.Generator
+        Seeds everything that is drawn at random.
+    n_jobs : int, optional
+        The number of workers, which never changes the result. By default ``dowhy.gcm.config`` decides.
+    show_progress_bar : bool, optional
+        By default a bar appears after a second in a terminal or a notebook, unless ``dowhy.gcm.config``
+        turns bars off.
+    """
+
+    test: TestChoice | Split = "auto"
+    random_state: Any = 0
+    n_jobs: Any = None
+    show_progress_bar: bool | None = None
+
+    def __post_init__(self) -> None:
+        self.random_state = _checked_seed(self.random_state)
+        self.n_jobs = config.default_n_jobs if self.n_jobs is None else self.n_jobs
+        if not is_integer(self.n_jobs) or self.n_jobs == 0:
+            raise InputError(
+                f"n_jobs must be a number of workers, or -1 for one per core; got {self.n_jobs!r}."
+            )
+        if self.show_progress_bar is None and not config.show_progress_bars:
+            self.show_progress_bar = False
+
+
+@dataclass(kw_only=True)
+class GraphOptions(Options, ProblemOptions):
+    """Those of the functions that take a graph."""
+
+
+def takes(kind: type[Options]) -> Callable[[F], F]:
+    """Show a function's ``**options`` one by one, in its signature and at the end of its parameters."""
+
+    def spelled_out(function: F) -> F:
+        signature = inspect.signature(function)
+        *own, _ = signature.parameters.values()
+        shared = [
+            inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=option.default)
+            for option in fields(kind)
+            if option.name not in signature.parameters
+        ]
+        function.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
+        text = "\n".join(filter(None, map(_entries, kind.__mro__)))
+        function.__doc__ = (inspect.getdoc(function) or "").replace("\n\nReturns\n", f"\n{text}\n\nReturns\n")
+        return function
+
+    return spelled_out
+
+
+def _entries(kind: type) -> str:
+    return (inspect.getdoc(kind) or "").partition("-" * 10)[2].strip()
 
 
 def is_integer(value: Any) -> bool:
@@ -29,7 +98,7 @@ def checked_choice(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
-def checked_seed(random_state: Any) -> int:
+def _checked_seed(random_state: Any) -> int:
     """One integer from which all randomness follows. None draws a fresh one, not from the global state."""
     if is_integer(random_state) and random_state >= 0:
         return int(random_state)
@@ -37,18 +106,3 @@ def checked_seed(random_state: Any) -> int:
         generator = np.random.default_rng() if random_state is None else random_state
         return int.from_bytes(generator.bytes(4))
     raise InputError(f"random_state must be an integer from 0 up, a Generator or None; got {random_state!r}.")
-
-
-def make_engine(test: IndependenceTest, n_jobs: int | None, show_progress_bar: bool | None) -> Engine:
-    """None, for either option, follows `dowhy.gcm.config`."""
-    n_jobs = config.default_n_jobs if n_jobs is None else n_jobs
-    if not is_integer(n_jobs) or n_jobs == 0:
-        raise InputError(f"n_jobs must be a number of workers, or -1 for one per core; got {n_jobs!r}.")
-    return Engine(test, int(n_jobs), progress(show_progress_bar))
-
-
-def progress(show_progress_bar: bool | None) -> bool | None:
-    """The choice as `progress_bar` takes it, where `dowhy.gcm.config` may have turned bars off."""
-    if show_progress_bar is None:
-        return None if config.show_progress_bars else False
-    return bool(show_progress_bar)

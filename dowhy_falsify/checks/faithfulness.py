@@ -2,24 +2,21 @@
 
 from itertools import combinations
 
-import networkx as nx
 import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.checks.findings import Findings
 from dowhy_falsify.checks.permutations import Permutations, PValue
-from dowhy_falsify.graph.claims import Statement, ancestry
-from dowhy_falsify.independence import Engine
+from dowhy_falsify.graph.claims import Scope, Statement
+from dowhy_falsify.graph.dag import Dag, members
+from dowhy_falsify.independence import Engine, Findings
 
 
-def ancestor_pairs(graph: nx.DiGraph, n_observed: int) -> list[Statement]:
+def ancestor_pairs(dag: Dag, scope: Scope) -> list[Statement]:
     """Each observed ancestor ``x`` against each of its observed descendants ``y``."""
-    lineage = ancestry(graph)
-    return [Statement(x, y) for y in range(n_observed) for x in sorted(lineage[y] - {y}) if x < n_observed]
-
-
-def check_faithfulness(graph: nx.DiGraph, n_observed: int, engine: Engine) -> Findings:
-    return Findings.of(engine, ancestor_pairs(graph, n_observed))
+    observed = scope.observed
+    return [
+        Statement(x, y) for y in members(observed) for x in members(dag.ancestors[y] & observed) if x != y
+    ]
 
 
 def faithfulness_p_value(

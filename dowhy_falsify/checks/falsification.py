@@ -1,68 +1,81 @@
 """The permutation test of Eulig et al. (2025): is a graph better than a random relabelling of itself?"""
 
-from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
 
-import networkx as nx
-
-from dowhy_falsify.arrays import Mask
 from dowhy_falsify.checks.baseline import Baseline, Tally
-from dowhy_falsify.checks.falsifiability import equivalent
-from dowhy_falsify.checks.findings import Findings
+from dowhy_falsify.checks.faithfulness import ancestor_pairs, faithfulness_p_value
+from dowhy_falsify.checks.falsifiability import equivalent, false_separations
+from dowhy_falsify.checks.minimality import check_minimality
 from dowhy_falsify.checks.permutations import DEFAULT_PERMUTATIONS, Permutations, PValue
 from dowhy_falsify.checks.thrifty_baseline import ThriftyBaseline
-from dowhy_falsify.dataset import Dataset
-from dowhy_falsify.errors import DataError
-from dowhy_falsify.graph.claims import Claims, parental_claims
-from dowhy_falsify.independence import Engine, make_test
+from dowhy_falsify.graph.claims import Scope
+from dowhy_falsify.graph.dag import Dag
+from dowhy_falsify.independence import Engine, Findings
 
 
-@dataclass(frozen=True, eq=False)
+class Verdict(StrEnum):
+    """What the permutation test says of a graph. Corroborated means better than random, not right."""
+
+    CORROBORATED = "corroborated"
+    FALSIFIED = "falsified"
+    INCONCLUSIVE = "inconclusive"
+
+
 class Falsification:
-    claims: Claims
-    findings: Findings
-    given: Tally
-    permutations: Permutations
-    baseline: Baseline | ThriftyBaseline
-    p_lmc: PValue
-    p_misfit: PValue
-    p_tpa: PValue
-    tpa_permutations: Permutations
-    equivalent: Mask
-    """Which of ``tpa_permutations`` claim nothing beyond the given graph."""
+    """A graph against its relabellings. What the verdict does not need is worked out on first use."""
 
-
-def check_claims(engine: Engine, claims: Claims) -> Findings:
-    """Test the graph's own statements. It is an error if there are some and none can be tested."""
-    findings = Findings.of(engine, claims.statements())
-    if len(claims) and not findings.outcomes.tested.any():
-        reasons = "; ".join(list(dict.fromkeys(findings.outcomes.note))[:3])
-        raise DataError(
-            f"None of the graph's {len(claims)} statements could be tested: {reasons}. "
-            "Bring more complete rows, or use another test."
+    def __init__(
+        self, dag: Dag, scope: Scope, engine: Engine, rule: str, level: float, n_permutations: int
+    ) -> None:
+        """``level`` is that of each statement's test."""
+        self.dag, self.scope, self.engine, self.rule, self.level = dag, scope, engine, rule, level
+        self.claims = scope.claims(dag)
+        self.findings = engine.find(self.claims.statements()).checked()
+        self.contradicted = bool((self.findings.p_adjusted <= level).any())
+        self.given = Tally.of(self.findings.outcomes, level)
+        self.permutations = Permutations.draw(scope, n_permutations, engine.seed)
+        kind = Baseline if engine.test.batched else ThriftyBaseline
+        self.baseline = kind(engine, self.claims, self.permutations.labels, level)
+        self.p_lmc, self.p_misfit = map(self.permutations.p_value, self.baseline.hits(self.given))
+        self.tpa_permutations = Permutations.draw(
+            scope, max(n_permutations, DEFAULT_PERMUTATIONS), engine.seed
         )
-    return findings
+        self.equivalent = equivalent(dag, scope, self.claims, self.tpa_permutations.labels)
+        self.p_tpa = self.tpa_permutations.p_value(self.equivalent)
 
+    @property
+    def p_fit(self) -> PValue:
+        """The p-value that decides: that of the paper's section 4.3 under its rule."""
+        return self.p_lmc if self.rule == "paper" else self.p_misfit
 
-def falsify(
-    graph: nx.DiGraph, data: Dataset, engine: Engine, n_permutations: int, level: float, seed: int
-) -> Falsification:
-    """``level`` is that of each statement's test."""
-    claims = parental_claims(graph, data.n_columns)
-    findings = check_claims(engine, claims)
-    given = Tally.of(findings.outcomes, level)
+    def verdict(self, level: float) -> Verdict:
+        """The paper calls a graph falsified whenever it fails to beat its relabellings.
 
-    permutations = Permutations.draw(data.n_columns, n_permutations, seed)
-    baseline: Baseline | ThriftyBaseline
-    if engine.test.batched:
-        baseline = Baseline(engine, claims, permutations.labels, level)
-    else:
-        guide = Engine(make_test("auto", data, seed))
-        baseline = ThriftyBaseline(engine, guide, claims, permutations.labels, level)
-    p_lmc, p_misfit = map(permutations.p_value, baseline.hits(given))
+        That includes data too weak to tell, so our rule also asks for a contradicted statement.
+        """
+        if self.p_tpa.value > level:
+            return Verdict.INCONCLUSIVE
+        if self.p_fit.value <= level:
+            return Verdict.CORROBORATED
+        return Verdict.FALSIFIED if self.rule == "paper" or self.contradicted else Verdict.INCONCLUSIVE
 
-    tpa_permutations = Permutations.draw(data.n_columns, max(n_permutations, DEFAULT_PERMUTATIONS), seed)
-    same = equivalent(graph, claims, tpa_permutations.labels)
-    p_tpa = tpa_permutations.p_value(same)
-    return Falsification(
-        claims, findings, given, permutations, baseline, p_lmc, p_misfit, p_tpa, tpa_permutations, same
-    )
+    @cached_property
+    def full_counts(self) -> Tally:
+        return self.baseline.finish()
+
+    @cached_property
+    def false_separations(self) -> Tally:
+        return false_separations(self.dag, self.scope, self.claims, self.tpa_permutations.labels)
+
+    @cached_property
+    def minimality(self) -> Findings:
+        return check_minimality(self.dag, self.scope, self.engine, self.level)
+
+    @cached_property
+    def faithfulness(self) -> Findings:
+        return self.engine.find(ancestor_pairs(self.dag, self.scope))
+
+    @cached_property
+    def p_faithfulness(self) -> PValue:
+        return faithfulness_p_value(self.faithfulness, self.engine, self.permutations, self.level)

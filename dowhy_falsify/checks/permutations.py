@@ -9,6 +9,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from dowhy_falsify.arrays import Ints, Mask
 from dowhy_falsify.errors import InputError
+from dowhy_falsify.graph.claims import Scope
 
 DEFAULT_PERMUTATIONS = 1000
 FEWEST_BY_DEFAULT = 100
@@ -46,8 +47,9 @@ class Permutations:
     exact: bool
 
     @classmethod
-    def draw(cls, n_nodes: int, count: int, seed: int) -> "Permutations":
+    def draw(cls, scope: Scope, count: int, seed: int) -> "Permutations":
         """All of them if there are at most ``count``. With one seed, a smaller draw begins a larger one."""
+        n_nodes = scope.n_observed
         if math.factorial(n_nodes) <= count:
             return cls(np.array(list(itertools.permutations(range(n_nodes))), dtype=np.int32), exact=True)
         keys = np.random.default_rng(seed).random((count, n_nodes))

@@ -15,10 +15,10 @@ _SMALLEST_ROUND = 8  # statements tested side by side; fixed, so that n_jobs doe
 
 
 class ThriftyBaseline:
-    """Offers what `Baseline` does. ``guide`` is a quick test that says which violations are likely."""
+    """Offers what `Baseline` does. The engine's guide says which violations are likely."""
 
-    def __init__(self, engine: Engine, guide: Engine, claims: Claims, labels: Ints, level: float) -> None:
-        self._engine, self._guide, self._level = engine, guide, level
+    def __init__(self, engine: Engine, claims: Claims, labels: Ints, level: float) -> None:
+        self._engine, self._level = engine, level
         relabelled = [[unordered(s) for s in claims.statements(row)] for row in labels]
         position = {s: i for i, s in enumerate(sorted(set().union(*relabelled)))}
         self._statements = list(position)
@@ -29,7 +29,7 @@ class ThriftyBaseline:
 
     def hits(self, given: Tally) -> tuple[Mask, Mask]:
         """The relabellings that violate no greater share than the given graph, twice: for the misfit too."""
-        guess = np.nan_to_num(self._guide.run(self._statements).p_value, nan=1.0)
+        guess = np.nan_to_num(self._engine.guide.run(self._statements).p_value, nan=1.0)
         # Among clear violations, prefer those that settle many relabellings at once.
         likely = (guess <= self._level) / (1 + np.sqrt(guess / self._level))
         while True:

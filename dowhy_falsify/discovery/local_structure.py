@@ -10,36 +10,25 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from dowhy_falsify.arrays import Floats
-from dowhy_falsify.discovery.search import Link, Pair, Search, pair_of, weaker
-from dowhy_falsify.graph.claims import Statement, parental_claims
+from dowhy_falsify.discovery.search import Link, Pair, Search, Stage, pair_of, weaker
+from dowhy_falsify.graph.claims import Scope, Statement
+from dowhy_falsify.graph.dag import Dag, members
 from dowhy_falsify.independence import holm
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    pairs: list[Pair]
-    links: list[Link]
-    p_adjusted: Floats
-
-    @classmethod
-    def of(cls, pairs: list[Pair], links: list[Link]) -> "Evidence":
-        return cls(pairs, links, holm(np.array([link.p_value for link in links], dtype=float)))
-
-
-@dataclass(frozen=True, eq=False)
 class Comparison:
-    claims: Evidence
+    claims: Stage
     """The graph's claims that two nodes are not neighbours, then that they are not in one boundary."""
     n_neighbour_claims: int
-    edges: Evidence
-    """The graph's edges, each as (cause, effect)."""
+    edges: Stage
+    """The graph's edges, each from ``x`` to ``y``."""
 
 
-def compare(search: Search, graph: nx.DiGraph, nodes: Sequence[int]) -> Comparison:
+def compare(search: Search, graph: nx.DiGraph, scope: Scope, nodes: Sequence[int]) -> Comparison:
     """Examine every observed pair with an end among ``nodes``."""
-    n_observed, centres = search.data.n_columns, set(nodes)
-    own = [s for s in parental_claims(graph, n_observed).statements() if s.x in centres or s.y in centres]
+    n_observed, centres, dag = scope.n_observed, set(nodes), Dag.of(graph)
+    own = [s for s in scope.claims(dag).statements() if s.x in centres or s.y in centres]
     apart = sorted({pair_of(s.x, s.y) for s in own})
     edges = [edge for edge in sorted(graph.edges) if max(edge) < n_observed and not centres.isdisjoint(edge)]
     search.attempt(own)
@@ -51,27 +40,25 @@ def compare(search: Search, graph: nx.DiGraph, nodes: Sequence[int]) -> Comparis
         p for p, link in zip(apart, links, strict=False) if link.p_value <= search.level
     )
     outside: dict[Pair, Statement] = {}
-    for node, boundary in markov_boundaries(graph, n_observed, nodes).items():
+    for node in nodes:
+        boundary = markov_boundary(dag, scope, node)
         # A spouse shows only once the shared child is given, and the graph may lack that child too.
         given = boundary.union(unseparated[node])
         for x in search.others(node, *boundary):
             outside.setdefault(pair_of(node, x), Statement(node, x, tuple(sorted(given - {x}))))
-    members = _boundary_links(search, list(outside.values()))
-    claims = Evidence.of([*apart, *outside], [*links[: len(apart)], *members])
-    return Comparison(claims, len(apart), Evidence.of(edges, links[len(apart) :]))
+    inside = _boundary_links(search, list(outside.values()))
+    claims = _weighed(search, [*apart, *outside], [*links[: len(apart)], *inside])
+    return Comparison(claims, len(apart), _weighed(search, edges, links[len(apart) :]))
 
 
-def markov_boundaries(graph: nx.DiGraph, n_observed: int, nodes: Sequence[int]) -> dict[int, set[int]]:
-    """For each node, the observed nodes that all the other observed ones do not separate from it."""
-    observed = set(range(n_observed))
-    hidden = {node for node in graph if node not in observed and nx.descendants(graph, node) & observed}
-    moral = nx.moral_graph(graph.subgraph(observed | hidden))
-    boundaries = {node: set(moral[node]) & observed for node in nodes}
-    for component in nx.connected_components(moral.subgraph(hidden)):
-        touched = nx.node_boundary(moral, component)
-        for node in touched.intersection(nodes):
-            boundaries[node] |= touched - {node}
-    return boundaries
+def markov_boundary(dag: Dag, scope: Scope, node: int) -> set[int]:
+    """The observed nodes that all the other observed ones do not separate from this one."""
+    others = scope.observed & ~(1 << node)
+    return set(members(dag.reached(node, others | scope.selected) & others))
+
+
+def _weighed(search: Search, pairs: Sequence[Pair], links: list[Link]) -> Stage:
+    return search.stage(pairs, links, holm(np.array([link.p_value for link in links], dtype=float)))
 
 
 def _boundary_links(search: Search, statements: Sequence[Statement]) -> list[Link]:

@@ -4,16 +4,11 @@ import itertools
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.errors import InputError
-from dowhy_falsify.independence import IndependenceTest, PartialCorrelation
+from dowhy_falsify.independence import IndependenceTest
 
-# Sets per pair: the budget of max_parents="auto", and the limit past which a search is refused.
 _WALKED = 2**23, 2**33
-_BY_NAME = {"kci": (2**6, 2**14), "gcm": (2**6, 2**14), "rademacher": (2**9, 2**14)}
-_OTHERWISE = 2**10, 2**20
+"""In place of the test's ``set_budget``: a walked set costs a few multiplications."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +22,10 @@ class Plan:
     """Whether the sets can be walked on one correlation matrix, instead of tested one at a time."""
 
 
-def plan_search(test: IndependenceTest, data: Dataset, max_parents: int | str | None) -> Plan:
+def plan_search(test: IndependenceTest, max_parents: int | str | None) -> Plan:
     """``max_parents`` is a size, None for all sizes, or "auto" for the largest that fits the budget."""
-    walked = isinstance(test, PartialCorrelation) and not np.isnan(data.values).any()
-    budget, limit = _WALKED if walked else _BY_NAME.get(test.name, _OTHERWISE)
-    n_others = data.n_columns - 2
+    walked, n_others = test.walkable, test.data.n_columns - 2
+    budget, limit = _WALKED if walked else test.set_budget
     if max_parents == "auto":
         size = min(n_others, max(1, _largest_size(n_others, budget)))
         return Plan(size, size == n_others, min(budget, 256) * (size < n_others), walked)

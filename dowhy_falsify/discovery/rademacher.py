@@ -28,20 +28,25 @@ _SMALLEST_DIVISOR = 0.25
 
 
 class ResidualProducts(IndependenceTest):
-    """The p-value is 0 where a statement's interval leaves out zero, and 1 otherwise."""
+    """The p-value is 0 where a statement's interval leaves out zero, and 1 otherwise.
+
+    The interval's centre is the strength, with its sign.
+    """
 
     name = "rademacher"
+    linear = True
+    assumes = (
+        "that the links are linear: it works on products of linear residuals, fitted on a held-out quarter "
+        "of the rows, and takes those fits as exact"
+    )
+    set_budget = 2**9, 2**14
     margin = math.inf
     """Half the width of every interval, once `calibrate` has found it."""
 
     def __init__(self, data: Dataset, seed: int, statistic: str) -> None:
-        for name, levels in zip(data.names, data.levels, strict=True):
-            if levels is not None and len(levels) > 2:
-                raise DataError(
-                    f"The Rademacher bound needs numbers, but {name!r} has {len(levels)} categories. "
-                    'Use correction="holm", or code the column as numbers.'
-                )
-        values = data.values[:, ~np.isnan(data.values).any(axis=0)]
+        super().__init__(data, seed)
+        data.need_numbers("The Rademacher bound", 'correction="holm"')
+        values = data.values[:, data.complete(range(data.n_columns))]
         self.statistic, self.n_rows = statistic, values.shape[1]
         if self.n_rows < 4 * MIN_ROWS:
             raise DataError(
@@ -66,17 +71,13 @@ class ResidualProducts(IndependenceTest):
     def evaluate(self, batch: Batch) -> Outcomes:
         found = Outcomes.blank(len(batch))
         functions = _Functions(self, batch)
-        found.strength[:] = np.abs(self.means(batch, functions))
+        sums = [functions(self._sample[:, rows]).sum(axis=1, dtype=float) for rows in self._blocks()]
+        means = np.sum(sums, axis=0) / self._sample.shape[1]
+        found.strength[:], found.sign[:] = np.abs(means), np.sign(means)
         found.p_value[:] = found.strength <= self.margin
         found.n_rows[:] = self.n_rows
         too_few = self._fit.shape[1] - len(batch.given) < 4
         return found.mark(functions.trivial, np.full(len(batch), too_few))
-
-    def means(self, batch: Batch, functions: "_Functions | None" = None) -> Floats:
-        """The centre of each statement's interval."""
-        functions = functions or _Functions(self, batch)
-        sums = [functions(self._sample[:, rows]).sum(axis=1, dtype=float) for rows in self._blocks()]
-        return np.sum(sums, axis=0) / self._sample.shape[1]
 
     def largest_signed_means(self, batches: Sequence[Batch]) -> Floats:
         """For each vector of random signs, the largest signed mean among the statements."""

@@ -12,14 +12,13 @@ from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm.auto import tqdm
 
-from dowhy_falsify.dataset import Dataset
+from dowhy_falsify.arrays import Floats
 from dowhy_falsify.discovery.guesses import Guesser
 from dowhy_falsify.discovery.plan import Plan
-from dowhy_falsify.errors import DataError
+from dowhy_falsify.discovery.walk import weakest_sets
 from dowhy_falsify.graph.claims import Statement
-from dowhy_falsify.independence import Engine
+from dowhy_falsify.independence import Engine, Findings
 
 Pair = tuple[int, int]
 """Two columns, the lower first."""
@@ -33,20 +32,26 @@ _FEWEST_ROWS_PER_CELL = 10
 class Link(NamedTuple):
     """The evidence of a dependence between two columns, given one set."""
 
-    p_value: float = 1.0
+    statement: Statement
+    p_value: float
     """1 if the statement could not be tested: skipping it could let a non-neighbour through."""
-    strength: float = math.nan
-    given: tuple[int, ...] | None = None
-    """None if nothing was tried."""
-    n_rows: int = 0
-    note: str = ""
-    untestable: bool = False
+    strength: float
 
     @property
     def weakness(self) -> tuple[float, float]:
         """Rounded, so that rounding errors cannot choose between sets. Strength orders p-values of 0."""
         strength = 0.0 if math.isnan(self.strength) else self.strength
         return round(math.log(max(self.p_value, 1e-320)), 7), -round(strength, 9)
+
+
+class Stage(NamedTuple):
+    """Some pairs' weakest links, corrected together."""
+
+    links: list[Link]
+    findings: Findings
+    p_adjusted: Floats
+    kept: list[int]
+    """The second column of each pair that stays linked."""
 
 
 def weaker(first: Link, second: Link) -> Link:
@@ -60,11 +65,10 @@ def pair_of(x: int, y: int) -> Pair:
 class Search:
     """The weakest link found so far for each pair. A pair is dropped at its first p-value above the level."""
 
-    def __init__(self, engine: Engine, data: Dataset, plan: Plan, level: float, bar: tqdm) -> None:
-        self.engine, self.data, self.plan, self.level = engine, data, plan, level
+    def __init__(self, engine: Engine, plan: Plan, level: float) -> None:
+        self.engine, self.data, self.plan, self.level = engine, engine.data, plan, level
         self.weakest: dict[Pair, Link] = {}
-        self._bar = bar
-        self._guesser = Guesser(data)
+        self._guesser = Guesser(self.data)
         self._screened: set[Pair] = set()
         self._settled: set[Pair] = set()
         self._any_tested = False
@@ -74,27 +78,23 @@ class Search:
 
     def links(self, statements: Sequence[Statement]) -> list[Link]:
         """Test statements without recording them."""
-        links: list[Link] = []
-        if statements:
-            found = self.engine.run(statements)
-            self._any_tested |= bool(found.tested.any())
-            given = [statement.given for statement in statements]
-            p_values = np.where(found.tested, found.p_value, 1).tolist()
-            columns = (
-                found.strength.tolist(),
-                given,
-                found.n_rows.tolist(),
-                found.note,
-                (~found.tested).tolist(),
-            )
-            links += map(Link, p_values, *columns)
-        return links
+        found = self.engine.run(statements)
+        self._any_tested |= bool(found.tested.any())
+        return list(
+            map(Link, statements, np.where(found.tested, found.p_value, 1).tolist(), found.strength.tolist())
+        )
+
+    def stage(self, pairs: Sequence[Pair], links: list[Link], p_adjusted: Floats) -> Stage:
+        """The links in full, each with its pair in the order given."""
+        statements = [Statement(*pair, link.statement.given) for pair, link in zip(pairs, links, strict=True)]
+        kept = [y for (_, y), p_value in zip(pairs, p_adjusted, strict=True) if p_value <= self.level]
+        return Stage(links, self.engine.find(statements), p_adjusted, kept)
 
     def attempt(self, statements: Iterable[Statement]) -> None:
         """Try to separate each statement's pair by its set."""
         statements = [s for s in statements if self._is_open(pair_of(s.x, s.y))]
-        for (x, y, _), link in zip(statements, self.links(statements), strict=True):
-            known = self.weakest.get(pair := pair_of(x, y))
+        for link in self.links(statements):
+            known = self.weakest.get(pair := pair_of(*link.statement[:2]))
             if known is None or (
                 known.p_value <= self.level and (link.p_value > self.level or link.weakness > known.weakness)
             ):
@@ -134,11 +134,8 @@ class Search:
 
     def require_a_test(self) -> None:
         """It is an error if statements were tried and none could be tested."""
-        if self.weakest and not self._any_tested:
-            reasons = "; ".join(list(dict.fromkeys(link.note for link in self.weakest.values()))[:3])
-            raise DataError(
-                f"No statement could be tested: {reasons}. Bring more complete rows, or use another test."
-            )
+        if not self._any_tested:
+            self.engine.find([link.statement for link in self.weakest.values()]).checked()
 
     def _is_open(self, pair: Pair) -> bool:
         return pair not in self.weakest or self.weakest[pair].p_value <= self.level
@@ -176,30 +173,19 @@ class Search:
                     spent[node] += math.comb(len(pool), size)
 
     def _try_subsets(
-        self, pairs: Sequence[Pair], pool: Sequence[int], size: int, most: float = math.inf
+        self, pairs: Sequence[Pair], pool: Sequence[int], size: int, most: int | None = None
     ) -> None:
-        remaining = int(min(most, math.comb(len(pool), size)))
-        sets = (tuple(sorted(z)) for z in islice(combinations(pool, size), remaining) if self._is_fair(z))
-        self._bar.total += remaining
+        sets = (tuple(sorted(z)) for z in islice(combinations(pool, size), most) if self._is_fair(z))
         at_once = 4  # few at first, since most pairs soon drop out; never set by the number of workers
         while (pairs := self._open(pairs)) and (chunk := list(islice(sets, at_once))):
             self.attempt(Statement(x, y, z) for z in chunk for x, y in pairs if x not in z and y not in z)
-            self._bar.update(len(chunk))
-            remaining -= len(chunk)
             at_once = min(2 * at_once, _MOST_SETS_AT_ONCE)
-        self._bar.update(remaining)
 
     def _walk(self, pairs: Sequence[Pair]) -> None:
-        walk = partial(_weakest_sets, size=self.plan.size, n_rows=self.data.n_rows, level=self.level)
-        self._bar.total += len(pairs)
-        for start in range(0, len(pairs), 8):
-            chunk = pairs[start : start + 8]
-            found = zip(chunk, self.engine.map(walk, chunk), strict=True)
-            self.attempt(Statement(*pair, given) for pair, sets in found for given in sets)
-            self._bar.update(len(chunk))
+        walk = partial(_weakest_sets, size=self.plan.size, level=self.level)
+        found = zip(pairs, self.engine.map(walk, pairs), strict=True)
+        self.attempt(Statement(*pair, given) for pair, sets in found for given in sets)
 
 
-def _weakest_sets(test: Any, pair: Pair, size: int, n_rows: int, level: float) -> list[tuple[int, ...]]:
-    from dowhy_falsify.discovery.walk import weakest_sets  # numba is slow to load
-
-    return weakest_sets(test.correlation, pair, size, n_rows, level)
+def _weakest_sets(test: Any, pair: Pair, size: int, level: float) -> list[tuple[int, ...]]:
+    return weakest_sets(test.correlation, pair, size, test.data.n_rows, level)

@@ -1,18 +1,18 @@
 """The independences that a causal graph claims.
 
 A distribution is Markov to a DAG exactly when each node is independent of its non-descendants given its
-parents (Eulig et al. 2025, theorem 1). Like their definition 1, we take one non-descendant at
-a time. Graphs here have integer nodes: the observed ones are ``0 .. n_observed - 1``, the latent ones follow.
+parents (Eulig et al. 2025, theorem 1). Like their definition 1, we take one non-descendant at a time.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from dowhy_falsify.arrays import Ints, Mask
+from dowhy_falsify.graph.dag import Dag, members, union
 
 
 class Statement(NamedTuple):
@@ -23,13 +23,73 @@ class Statement(NamedTuple):
     given: tuple[int, ...] = ()
 
 
+class Family(NamedTuple):
+    """``node`` is independent of each of ``others`` given ``given``. The sets are bits."""
+
+    node: int
+    given: int
+    others: int
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """What a table shows of a graph, whose first nodes are the table's columns and the rest latent."""
+
+    n_observed: int
+    selected: int = 0
+    """The latent nodes on which the rows were selected, as bits."""
+    _pedigrees: dict[tuple[int, ...], int] = field(default_factory=dict, repr=False)
+    _separators: dict[tuple[int, ...], int | None] = field(default_factory=dict, repr=False)
+    """By the ancestry of a pair and of the selection, which most edits to a graph leave as it was."""
+
+    def families(self, dag: Dag) -> list[Family]:
+        """Each observed node against each observed non-descendant that is not its parent.
+
+        The conditioning set is the node's parents. Where one of them is latent, or the node affects the
+        selection, it is a minimal observed separator, and a pair that has none makes no claim.
+        """
+        observed, selecting = self.observed, union(dag.ancestors, self.selected)
+        families, pedigree = [], list[int]()
+        for x in range(self.n_observed):
+            parents = dag.parents[x]
+            others = observed & ~dag.descendants[x] & ~parents
+            if not parents & ~observed and not selecting >> x & 1:
+                families.append(Family(x, parents, others))
+                continue
+            by_separator: dict[int, int] = defaultdict(int)
+            pedigree = pedigree or dag.pedigrees(self._pedigrees)
+            selection = [pedigree[node] for node in members(self.selected)]
+            for y in members(others):
+                if (key := (pedigree[x], pedigree[y], *selection)) not in self._separators:
+                    self._separators[key] = dag.separator(x, y, observed, self.selected)
+                if (given := self._separators[key]) is not None:
+                    by_separator[given] |= 1 << y
+            families += [Family(x, given, own) for given, own in by_separator.items()]
+        return [family for family in families if family.others]
+
+    @property
+    def observed(self) -> int:
+        return (1 << self.n_observed) - 1
+
+    def claims(self, dag: Dag) -> "Claims":
+        return Claims.of(self.families(dag), self.n_observed)
+
+
 @dataclass(frozen=True, eq=False)
 class Claims:
-    """Statements in families: ``x[f]`` is independent of each node marked in ``ys[f]`` given ``given[f]``."""
+    """Families as arrays: ``x[f]`` is independent of each node marked in ``ys[f]`` given ``given[f]``."""
 
     x: Ints
     ys: Mask
     given: tuple[tuple[int, ...], ...]
+
+    @classmethod
+    def of(cls, families: Sequence[Family], n_nodes: int) -> "Claims":
+        width = n_nodes // 8 + 1
+        packed = np.frombuffer(b"".join(own.others.to_bytes(width, "little") for own in families), np.uint8)
+        ys = np.unpackbits(packed.reshape(-1, width), axis=1, count=n_nodes, bitorder="little").view(bool)
+        x = np.array([family.node for family in families], dtype=int)
+        return cls(x, ys, tuple(tuple(members(family.given)) for family in families))
 
     @property
     def n_nodes(self) -> int:
@@ -46,46 +106,3 @@ class Claims:
             renamed = tuple(sorted(labels[list(given)].tolist()))
             found += [Statement(x, y, renamed) for y in labels[ys].tolist()]
         return found
-
-
-def parental_claims(graph: nx.DiGraph, n_observed: int) -> Claims:
-    """Each observed node against each observed non-descendant that is not its parent.
-
-    The conditioning set is the node's parents. Where one of them is latent, it is a minimal observed
-    separator, and a pair that has none makes no claim.
-    """
-    families: dict[tuple[int, tuple[int, ...]], list[int]] = defaultdict(list)
-    observed = set(range(n_observed))
-    lineage = ancestry(graph)
-    for x in range(n_observed):
-        parents = tuple(sorted(graph.predecessors(x)))
-        others = [y for y in range(n_observed) if x not in lineage[y] and y not in parents]
-        all_observed = observed.issuperset(parents)
-        for y in others:
-            given = parents if all_observed else _observed_separator(graph, lineage, observed, x, y)
-            if given is not None:
-                families[x, given].append(y)
-    ys = np.zeros((len(families), n_observed), dtype=bool)
-    for row, members in zip(ys, families.values(), strict=True):
-        row[members] = True
-    return Claims(np.array([x for x, _ in families], dtype=int), ys, tuple(given for _, given in families))
-
-
-def ancestry(graph: nx.DiGraph) -> dict[int, set[int]]:
-    """Each node with all its ancestors."""
-    lineage: dict[int, set[int]] = {}
-    for node in nx.topological_sort(graph):
-        lineage[node] = {node}.union(*(lineage[parent] for parent in graph.predecessors(node)))
-    return lineage
-
-
-def _observed_separator(
-    graph: nx.DiGraph, lineage: dict[int, set[int]], observed: set[int], x: int, y: int
-) -> tuple[int, ...] | None:
-    if lineage[x].isdisjoint(lineage[y]):
-        return ()
-    # A minimal separator lies among the pair's ancestors, and networkx is much quicker on that part alone.
-    nodes = lineage[x] | lineage[y]
-    ancestral = nx.DiGraph((parent, node) for node in nodes for parent in graph.predecessors(node))
-    separator = nx.find_minimal_d_separator(ancestral, x, y, restricted=(nodes & observed) - {x, y})
-    return None if separator is None else tuple(sorted(separator))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from dowhy_falsify.arrays import Floats, Ints, Mask
+from dowhy_falsify.dataset import Dataset
+from dowhy_falsify.graph.claims import Statement
 
 TOO_FEW_ROWS = "too few complete rows"
 TRIVIAL = "holds trivially: a variable is constant, or fixed by the conditioning set"
@@ -25,6 +27,11 @@ class Batch:
     level: float | None = None
     """If set, a p-value need only fall on the right side of this level, which can be cheaper to find."""
 
+    @classmethod
+    def of(cls, statements: Sequence[Statement]) -> "Batch":
+        x, y, given = zip(*statements, strict=True)
+        return cls(given[0], np.array(x), np.array(y))
+
     def __len__(self) -> int:
         return len(self.x)
 
@@ -37,6 +44,8 @@ class Outcomes:
     """NaN where the statement could not be tested."""
     strength: Floats
     """In [0, 1]; NaN from a test that yields only p-values."""
+    sign: Floats
+    """1 or -1 where one variable rises or falls with the other, and otherwise 0."""
     n_rows: Ints
     df: Floats
     """The rows left over after fitting the conditioning set."""
@@ -46,15 +55,26 @@ class Outcomes:
     @classmethod
     def blank(cls, size: int) -> "Outcomes":
         p_value, strength, df = np.full((3, size), np.nan)
-        return cls(p_value, strength, np.zeros(size, dtype=int), df, np.full(size, "", dtype=object))
+        return cls.of(p_value, strength, np.zeros(size, dtype=int), df)
+
+    @classmethod
+    def of(cls, p_value: Floats, strength: Floats, n_rows: Ints, df: Floats) -> "Outcomes":
+        return cls(p_value, strength, np.zeros(len(df)), n_rows, df, np.full(len(df), "", dtype=object))
 
     @classmethod
     def join(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        parts = parts or [cls.blank(0)]
-        return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+        columns = zip(*(vars(part).values() for part in parts or [cls.blank(0)]), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def __len__(self) -> int:
+        return len(self.p_value)
+
+    def __setitem__(self, index: Ints | Mask | slice, other: "Outcomes") -> None:
+        for name, column in vars(self).items():
+            column[index] = getattr(other, name)
 
     def __getitem__(self, index: Ints | Mask | slice) -> "Outcomes":
-        return Outcomes(*(getattr(self, f.name)[index] for f in fields(self)))
+        return Outcomes(*(column[index] for column in vars(self).values()))
 
     @property
     def tested(self) -> Mask:
@@ -97,12 +117,27 @@ class IndependenceTest(ABC):
     batched: ClassVar[bool] = True
     """Whether a batch costs little more than one statement, and yields strengths. If not, each statement is
     costly: it is tested only when needed."""
+    linear: ClassVar[bool] = False
+    """Whether it takes all links as linear, and so is no less exact given dozens of columns."""
+    assumes: ClassVar[str] = "a test that is valid for these data"
+    """What a guarantee that rests on it must assume."""
+    walkable: bool = False
+    """Whether its p-values follow from its attribute ``correlation``, a matrix."""
+    set_budget: ClassVar[tuple[int, int]] = 2**10, 2**20
+    """The conditioning sets per pair that a search may try by default, and at all."""
     remarks: tuple[str, ...] = ()
     """What the user should know about this test on this table."""
     most_rows: float = np.inf
     """The test draws this many rows from a larger table."""
     bytes_per_worker: int = 1
     """Roughly the memory that one batch takes, for a test that is safe to run in threads."""
+
+    def __init__(self, data: Dataset, seed: int = 0) -> None:
+        self.data, self.seed = data, seed
+
+    def on(self, data: Dataset) -> "IndependenceTest":
+        """The same test, bound to other rows."""
+        return type(self)(data, self.seed)
 
     @abstractmethod
     def evaluate(self, batch: Batch) -> Outcomes:

@@ -1,5 +1,6 @@
 """Tests that are functions of arrays, called once per statement: a user's own, and DoWhy's."""
 
+import copy
 import random
 import threading
 from abc import abstractmethod
@@ -24,21 +25,14 @@ class OneByOne(IndependenceTest):
 
     batched = False
 
-    def __init__(self, data: Dataset, seed: int) -> None:
-        self.data = data
-        self.seed = seed
-
     @abstractmethod
     def p_value(self, statement: Statement, rows: Ints) -> Any:
         """The p-value of one statement, from the rows that are complete in its columns."""
 
-    def complete_rows(self, columns: Sequence[int]) -> Ints:
-        return np.flatnonzero(~np.isnan(self.data.values[list(columns)]).any(axis=0))
-
     def evaluate(self, batch: Batch) -> Outcomes:
         found = Outcomes.blank(len(batch))
         for i, (x, y) in enumerate(zip(batch.x.tolist(), batch.y.tolist(), strict=True)):
-            rows = self.complete_rows([x, y, *batch.given])
+            rows = self.data.complete([x, y, *batch.given])
             found.n_rows[i] = len(rows)
             found.p_value[i], found.note[i] = self._attempt(Statement(x, y, batch.given), rows)
         return found
@@ -74,6 +68,11 @@ class UserTest(OneByOne):
         self._function = wrap_non_picklable_objects(lambda *arrays: function(*arrays), keep_wrapper=False)
         self._pairwise = pairwise
 
+    def on(self, data: Dataset) -> "UserTest":
+        other = copy.copy(self)
+        other.data = data
+        return other
+
     def p_value(self, statement: Statement, rows: Ints) -> Any:
         x, y, z = arrays(self.data, statement, rows)
         return self._function(x, y) if self._pairwise else self._function(x, y, z)
@@ -85,10 +84,14 @@ class SplitTest(IndependenceTest):
     batched = False
 
     def __init__(self, pairwise: IndependenceTest, conditional: IndependenceTest) -> None:
+        super().__init__(conditional.data, conditional.seed)
         self._pairwise, self._conditional = pairwise, conditional
         self.name = " and ".join(dict.fromkeys([pairwise.name, conditional.name]))
         self.remarks = pairwise.remarks + conditional.remarks
         self.most_rows = min(pairwise.most_rows, conditional.most_rows)
+
+    def on(self, data: Dataset) -> "SplitTest":
+        return SplitTest(self._pairwise.on(data), self._conditional.on(data))
 
     def evaluate(self, batch: Batch) -> Outcomes:
         return (self._conditional if batch.given else self._pairwise).evaluate(batch)

@@ -11,7 +11,6 @@ from sklearn.ensemble import GradientBoostingRegressor
 
 from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.dataset import MIN_ROWS, Dataset, shuffled_rows, standardised
-from dowhy_falsify.errors import DataError
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence.batch import TRIVIAL, Batch, Outcomes, Spread
 from dowhy_falsify.independence.callables import OneByOne, arrays
@@ -21,10 +20,13 @@ _KCI_ROWS = 2000
 
 
 class _Standardised(OneByOne):
+    set_budget = 2**6, 2**14
+
     def __init__(self, data: Dataset, seed: int) -> None:
         numeric = np.array([levels is None for levels in data.levels])
         values = np.where(numeric[:, None], standardised(data.values), data.values)
-        super().__init__(replace(data, values=values, dtypes=()), seed)
+        super().__init__(data, seed)
+        self._scaled = replace(data, values=values, dtypes=())
 
     def _attempt(self, statement: Statement, rows: Ints) -> tuple[float, str]:
         if len(rows) >= MIN_ROWS + len(statement.given) and self._fixed(statement, rows):
@@ -33,20 +35,24 @@ class _Standardised(OneByOne):
 
     def _fixed(self, statement: Statement, rows: Ints) -> bool:
         """Whether x or y is an exact linear function of the conditioning set, so that only misfit is left."""
-        inputs = np.vstack([np.ones(len(rows)), self.data.values[list(statement.given)][:, rows]]).T
-        targets = self.data.values[list(statement[:2])][:, rows].T
+        inputs = np.vstack([np.ones(len(rows)), self._scaled.values[list(statement.given)][:, rows]]).T
+        targets = self._scaled.values[list(statement[:2])][:, rows].T
         left = targets - inputs @ np.linalg.lstsq(inputs, targets)[0]
         return bool(left.var(axis=0).min() < NO_VARIANCE)
 
     def _shuffled(self, columns: Sequence[int], rows: Ints) -> Ints:
-        return rows[shuffled_rows(self.data.values[list(columns)][:, rows], np.random.default_rng(self.seed))]
+        return rows[
+            shuffled_rows(self._scaled.values[list(columns)][:, rows], np.random.default_rng(self.seed))
+        ]
 
     def _informative(self, statement: Statement, rows: Ints) -> Statement:
         """Without constant and repeated conditioning columns, which would change a kernel's width."""
         kept: list[int] = []
         for z in statement.given:
-            values = self.data.values[z, rows]
-            copies = (np.allclose(values, self.data.values[other, rows], rtol=0, atol=1e-9) for other in kept)
+            values = self._scaled.values[z, rows]
+            copies = (
+                np.allclose(values, self._scaled.values[other, rows], rtol=0, atol=1e-9) for other in kept
+            )
             if np.ptp(values) > 0 and not any(copies):
                 kept.append(z)
         return statement._replace(given=tuple(kept))
@@ -69,7 +75,7 @@ class Kci(_Standardised):
 
     def p_value(self, statement: Statement, rows: Ints) -> float:
         x, y, given = statement = self._informative(statement, rows)
-        columns = arrays(self.data, statement, self._shuffled([*given, x, y], rows))
+        columns = arrays(self._scaled, statement, self._shuffled([*given, x, y], rows))
         # A gamma tail computed as 1 - cdf can round to just below zero.
         return max(kernel_based(*columns, max_num_samples_run=_KCI_ROWS, bootstrap_n_jobs=1), 0.0)
 
@@ -84,12 +90,7 @@ class Gcm(_Standardised):
     name = "gcm"
 
     def __init__(self, data: Dataset, seed: int) -> None:
-        for name, levels in zip(data.names, data.levels, strict=True):
-            if levels is not None:
-                raise DataError(
-                    f"DoWhy's GCM test refuses categories, and {name!r} is categorical. "
-                    'Use test="auto" or test="kci".'
-                )
+        data.need_numbers("DoWhy's GCM test", 'test="auto" or test="kci"', most_levels=0)
         super().__init__(data, seed)
         self._has_gaps = [bool(np.isnan(column).any()) for column in data.values]
         self._predictions: dict[_Fit, Floats] = {}
@@ -120,7 +121,7 @@ class Gcm(_Standardised):
             return _Remembered(self._predictions[fit][rows])
 
         return generalised_cov_based(
-            *arrays(self.data, statement, rows), lambda: model(x, y), lambda: model(y, x)
+            *arrays(self._scaled, statement, rows), lambda: model(x, y), lambda: model(y, x)
         )
 
     def _fit_of(self, target: int, other: int, given: tuple[int, ...]) -> _Fit:
@@ -129,14 +130,14 @@ class Gcm(_Standardised):
     def _predict(self, fit: _Fit) -> Floats:
         target, given, others = fit
         predictions = np.full(self.data.n_rows, np.nan)
-        rows = self.complete_rows([target, *given, *others])
+        rows = self.data.complete([target, *given, *others])
         if len(rows) >= MIN_ROWS:
             rows = self._shuffled([*given, target], rows)
-            inputs = self.data.values[list(given)][:, rows].T
+            inputs = self._scaled.values[list(given)][:, rows].T
             # DoWhy's own boosted trees have leaves of 20 rows, which misfit the tails of x and y alike: GCM
             # then rejects most true statements on linear data with little noise.
             model = GradientBoostingRegressor(random_state=self.seed % 2**32)
-            model.fit(inputs, self.data.values[target, rows])
+            model.fit(inputs, self._scaled.values[target, rows])
             predictions[rows] = model.predict(inputs)
         return predictions
 

@@ -1,53 +1,68 @@
-"""Runs a test over many statements: groups them by conditioning set, and spreads the groups."""
+"""Runs a test over many statements: groups them by conditioning set, spreads the groups, and remembers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
+from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.graph.claims import Statement
+from dowhy_falsify.independence.auto import AutoTest
 from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
-from dowhy_falsify.independence.workers import Workers
+from dowhy_falsify.independence.findings import Findings
+from dowhy_falsify.independence.workers import Progress, Workers
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class Engine:
-    """One test on one table, and the workers that run it."""
+    """One test on one table, the workers that run it, and the outcomes known so far."""
 
-    def __init__(self, test: IndependenceTest, n_jobs: int = 1, progress: bool | None = False) -> None:
-        """``progress=None`` shows a bar only once the work has taken a second."""
-        self.test = test
-        self._workers = Workers(test, n_jobs, progress)
-        self.known: dict[Statement, Outcomes] = {}
+    def __init__(self, test: IndependenceTest, n_jobs: int = 1, progress: Progress | None = None) -> None:
+        self.test, self.data, self.seed = test, test.data, test.seed
+        self._n_jobs, self._progress = n_jobs, progress or Progress(False)
+        self._workers = Workers(test, n_jobs, self._progress)
+        self.known: dict[Statement, int] = {}
+        """Where each statement tested so far lies in ``_outcomes``."""
+        self._outcomes = Outcomes.blank(0)
+
+    def on(self, data: Dataset) -> "Engine":
+        """The same test and workers on other rows."""
+        return Engine(self.test.on(data), self._n_jobs, self._progress)
+
+    @cached_property
+    def guide(self) -> "Engine":
+        """An engine that is quick enough to search with: this one, unless its test is costly."""
+        return self if self.test.batched else Engine(AutoTest(self.data), self._n_jobs, self._progress)
 
     def map(self, function: Callable[[Any, T], R], items: Sequence[T]) -> list[R]:
         """``function(test, item)`` for each item, in order, and in parallel where that pays."""
         return self._workers.map(function, items)
 
-    def run(self, statements: Sequence[Statement], level: float | None = None) -> Outcomes:
-        """Test the statements, in order; see `Batch.level`. A costly test runs once per statement, ever."""
-        keys = [unordered(statement) for statement in statements]
-        if self.test.batched:
-            return self._evaluate(keys, level)
-        new = [key for key in dict.fromkeys(keys) if key not in self.known]
-        found = self._evaluate(new, None)
-        self.known.update((key, found[i : i + 1]) for i, key in enumerate(new))
-        return Outcomes.join([self.known[key] for key in keys])
+    def find(self, statements: Sequence[Statement]) -> Findings:
+        return Findings(statements, self.run(statements), self.data)
 
-    def _evaluate(self, keys: Sequence[Statement], level: float | None) -> Outcomes:
-        groups: dict[tuple[int, ...], list[Statement]] = defaultdict(list)
-        for key in dict.fromkeys(keys):
-            groups[key.given].append(key)
-        batches = [
-            Batch(given, np.array([s.x for s in group]), np.array([s.y for s in group]), level)
-            for given, group in groups.items()
-        ]
-        position = {key: i for i, key in enumerate(key for group in groups.values() for key in group)}
-        found = Outcomes.join(self.test.evaluate_all(batches, self.map))
-        return found[np.array([position[key] for key in keys], dtype=int)]
+    def run(self, statements: Sequence[Statement]) -> Outcomes:
+        """The statements' outcomes, in order. None is tested twice."""
+        keys, known = [unordered(statement) for statement in statements], self.known
+        groups = by_given(key for key in dict.fromkeys(keys) if key not in known)
+        found = Outcomes.join(self.test.evaluate_all([Batch.of(group) for group in groups], self.map))
+        start, stop = len(known), len(known) + len(found)
+        if stop > len(self._outcomes):
+            self._outcomes = Outcomes.join([self._outcomes, Outcomes.blank(stop)])
+        self._outcomes[start:stop] = found
+        known.update(zip((key for group in groups for key in group), range(start, stop), strict=True))
+        return self._outcomes[np.array([known[key] for key in keys], dtype=int)]
+
+
+def by_given(statements: Iterable[Statement]) -> list[list[Statement]]:
+    groups = defaultdict(list)
+    for statement in statements:
+        groups[statement.given].append(statement)
+    return list(groups.values())
 
 
 def unordered(statement: Statement) -> Statement:

@@ -1,9 +1,9 @@
 """A test that answers from a graph instead of from data."""
 
-import networkx as nx
 import numpy as np
 
-from dowhy_falsify.graph.separation import DConnection
+from dowhy_falsify.dataset import Dataset
+from dowhy_falsify.graph.dag import Dag, bits
 from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 
 
@@ -12,17 +12,18 @@ class Oracle(IndependenceTest):
 
     name = "d-separation"
 
-    def __init__(self, graph: nx.DiGraph) -> None:
-        self._connection = DConnection(graph)
+    def __init__(self, dag: Dag, selected: int = 0) -> None:
+        super().__init__(Dataset((), np.empty((0, 0)), ()))
+        self._dag, self._selected = dag, selected
 
     def evaluate(self, batch: Batch) -> Outcomes:
         found = Outcomes.blank(len(batch))
-        reached: dict[int, set[int]] = {}
+        reached: dict[int, int] = {}
         for i, (x, y) in enumerate(zip(batch.x.tolist(), batch.y.tolist(), strict=True)):
             if y in reached:
                 x, y = y, x
             elif x not in reached:
-                reached[x] = self._connection.reached(x, batch.given)
-            found.p_value[i] = y not in reached[x]
+                reached[x] = self._dag.reached(x, bits(batch.given) | self._selected)
+            found.p_value[i] = not reached[x] >> y & 1
         np.subtract(1, found.p_value, out=found.strength)
         return found

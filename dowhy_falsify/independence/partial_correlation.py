@@ -7,28 +7,26 @@ from scipy.special import stdtr
 
 from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.dataset import MIN_ROWS, Dataset, sorted_rows, standardised
-from dowhy_falsify.errors import DataError
 from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 
 NO_VARIANCE = 1e-11
 """A variable with a smaller share of its variance left is fixed by the others, up to rounding."""
-_MOST_CELLS = 4_000_000
+_VALUES_AT_ONCE = 4_000_000
 
 
 class PartialCorrelation(IndependenceTest):
     name = "partial_correlation"
+    linear = True
+    assumes = "linear links, without which partial correlation is not a valid test"
 
-    def __init__(self, data: Dataset) -> None:
-        for name, levels in zip(data.names, data.levels, strict=True):
-            if levels is not None and len(levels) > 2:
-                raise DataError(
-                    f"Partial correlation needs numbers, but {name!r} has {len(levels)} categories. "
-                    'Use test="auto", or code the column as numbers.'
-                )
+    def __init__(self, data: Dataset, seed: int = 0) -> None:
+        super().__init__(data, seed)
+        data.need_numbers("Partial correlation", 'test="auto"')
         self._values = standardised(data.values.take(sorted_rows(data.values), axis=1))
         self._filled = ~np.isnan(self._values)
         self._complete = np.asarray(self._filled.all(axis=1))
         self._values[~self._filled] = 0
+        self.walkable = bool(self._complete.all())
         self.bytes_per_worker = self._values.nbytes
 
     @cached_property
@@ -41,7 +39,7 @@ class PartialCorrelation(IndependenceTest):
         if self._complete[np.concatenate([given, batch.x, batch.y])].all():
             return self._on_all_rows(given, batch.x, batch.y)
         columns = np.column_stack([np.tile(given, (len(batch), 1)), batch.x, batch.y])
-        step = max(1, _MOST_CELLS // (columns.shape[1] * self._values.shape[1]))
+        step = max(1, _VALUES_AT_ONCE // (columns.shape[1] * self._values.shape[1]))
         return Outcomes.join([self._on_own_rows(columns[i : i + step]) for i in range(0, len(batch), step)])
 
     def _on_all_rows(self, given: Ints, x: Ints, y: Ints) -> Outcomes:
@@ -80,5 +78,5 @@ def t_test(covariance: Floats, var_x: Floats, var_y: Floats, n_rows: Ints, rank:
     df = n_rows - 1.0 - rank
     t_df = np.maximum(df - 1, 1)
     p_value = 2 * stdtr(t_df, -strength * np.sqrt(t_df / np.maximum(1 - strength**2, 1e-300)))
-    found = Outcomes(p_value, strength, n_rows, df, np.full(len(df), "", dtype=object))
+    found = Outcomes.of(p_value, strength, n_rows, df)
     return found.mark(trivial, too_few_rows=(n_rows < MIN_ROWS) | (df < 3))

@@ -1,6 +1,7 @@
 """Spreads work over threads, processes or whichever joblib backend the caller has chosen."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -29,10 +30,32 @@ _last_used: dict[type, float] = {}
 """When processes last ran each kind of test, and so had its libraries loaded."""
 
 
+class Progress:
+    """One bar for a whole call. It counts batches, since a search cannot know their total beforehand."""
+
+    def __init__(self, show: bool | None) -> None:
+        """None shows it after a second, and only in a terminal or a notebook."""
+        watched = sys.stderr is not None and (sys.stderr.isatty() or hasattr(sys.stderr, "parent_header"))
+        self._bar = None
+        if show or (show is None and watched):
+            self._bar = tqdm(desc="Testing", unit=" batches", leave=False, delay=0.0 if show else 1.0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Progress, (False,)
+
+    def advance(self, count: int) -> None:
+        if self._bar is not None:
+            self._bar.update(count)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
 class Workers:
     """Calls ``function(test, item)`` for many items. Where each one runs never changes its result."""
 
-    def __init__(self, test: IndependenceTest, n_jobs: int, progress: bool | None) -> None:
+    def __init__(self, test: IndependenceTest, n_jobs: int, progress: Progress) -> None:
         self._test = test
         self._n_jobs = n_jobs
         self._progress = progress
@@ -48,10 +71,10 @@ class Workers:
         results: list[Any] = []
         if not items:
             return results
-        with _one_native_thread(self._test), progress_bar(self._progress, "Testing", total=len(items)) as bar:
+        with _one_native_thread(self._test):
             for part in self._parts(function, items):
                 results += part
-                bar.update(len(part))
+                self._progress.advance(len(part))
         return results
 
     def _parts(self, function: _Function, items: Sequence[Any]) -> Iterator[list[Any]]:
@@ -109,11 +132,6 @@ class Workers:
         if self._on_cluster is None or self._on_cluster.client is not client:
             self._on_cluster = client.submit(_same, self._test, pure=False)
         return self._on_cluster
-
-
-def progress_bar(show: bool | None, title: str, **options: Any) -> tqdm:
-    """``show=None`` shows the bar only once the work has taken a second."""
-    return tqdm(desc=title, leave=False, delay=0.0 if show else 1.0, disable=show is False, **options)
 
 
 def _same(test: IndependenceTest) -> IndependenceTest:

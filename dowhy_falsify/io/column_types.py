@@ -4,7 +4,7 @@ import datetime
 import decimal
 import numbers
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,12 +49,12 @@ def typed_dataset(
     columns: Mapping[Hashable, Hashable],
     column_types: Mapping[Hashable, str] | None = None,
     *,
-    skip_unusable: bool = False,
+    skip_unusable: Collection[Hashable] = (),
 ) -> TypedTable:
     """Type the columns that ``columns`` maps names to.
 
-    ``column_types`` overrides the type of a name or column. With ``skip_unusable``, identifiers and other
-    columns that cannot be tested are left out, not refused.
+    ``column_types`` overrides the type of a name or column. Of the names in ``skip_unusable``, identifiers
+    and others that cannot be tested are left out, not refused.
     """
     if len(frame) < MIN_ROWS:
         raise DataError(f"The table has too few rows: {len(frame)} rows, where a test needs {MIN_ROWS}.")
@@ -69,11 +69,11 @@ def typed_dataset(
             raise DataError(f"{series.shape[1]} columns are named {column!r}. Rename or remove all but one.")
         try:
             found = _fill(out, series, overrides.get(column))
-            if skip_unusable and column not in overrides and _labels_rows(column, out):
+            if name in skip_unusable and column not in overrides and _labels_rows(column, out):
                 raise _UnusableError("looks like an identifier: it numbers the rows", "")
         except _UnusableError as error:
             problem, advice = error.args
-            if not skip_unusable or column in overrides:
+            if name not in skip_unusable or column in overrides:
                 raise DataError(f"The column {column!r} {problem}. {advice}") from None
             left_out[name] = f"its column {problem}"
             continue

@@ -12,6 +12,7 @@ from dowhy_falsify.api.ravel import refute_local_structure
 from dowhy_falsify.errors import InputError
 from dowhy_falsify.io import read_graph
 from dowhy_falsify.refuters.refutations import EstimateRefutation, ModelRefutation, Result
+from dowhy_falsify.words import several
 
 CHECKS: dict[str, Callable[..., Result]] = {
     "falsify_graph_refuter": falsify_graph,
@@ -112,7 +113,7 @@ class _Refuter(CausalRefuter):
 
     def refute_estimate(self, show_progress_bar: bool = False) -> EstimateRefutation:
         options = {"show_progress_bar": show_progress_bar, **self._options}
-        ends = _names(self._treatment_name, self._outcome_name)
+        ends = [*several(self._treatment_name), *several(self._outcome_name)]
         result = _check(self._method_name, self._graph, self._data, ends, options)
         refutation = EstimateRefutation(result, self._estimate.value)
         refutation.add_refuter(self)
@@ -134,10 +135,11 @@ class LocalStructureRefuter(_Refuter):
 def _as_function(
     method_name: str, graph: Any, data: Any, estimand: Any, estimate: Any, options: dict[str, Any]
 ) -> EstimateRefutation:
-    ends = _names(
-        options.get("treatment_name") or getattr(estimand, "treatment_variable", None),
-        options.get("outcome_name") or getattr(estimand, "outcome_variable", None),
-    )
+    ends = [
+        name
+        for end in ("treatment", "outcome")
+        for name in several(options.get(f"{end}_name") or getattr(estimand, f"{end}_variable", None))
+    ]
     own = {name: options[name] for name in _option_names(method_name) if name in options}
     result = _check(method_name, _required(graph), data, ends, own)
     return EstimateRefutation(result, getattr(estimate, "value", None))
@@ -161,11 +163,6 @@ def _check(method_name: str, graph: Any, data: Any, ends: list[Hashable], option
 
 def _option_names(method_name: str) -> list[str]:
     return sorted({*inspect.signature(CHECKS[method_name]).parameters, *_SHARED} - {"causal_graph", "data"})
-
-
-def _names(*groups: Any) -> list[Hashable]:
-    lists = (group if isinstance(group, list) else [group] for group in groups if group is not None)
-    return [name for names in lists for name in names]
 
 
 def _required(graph: Any) -> Any:

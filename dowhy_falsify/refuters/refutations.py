@@ -10,9 +10,10 @@ from typing import Any
 from dowhy.causal_refuter import CausalRefutation
 from dowhy.causal_refuters.graph_refuter import GraphRefutation
 
+from dowhy_falsify.report.base import as_text
 from dowhy_falsify.report.falsification import FalsificationResult
 from dowhy_falsify.report.local_structure import LocalStructureResult
-from dowhy_falsify.report.words import p_text, wrapped
+from dowhy_falsify.report.phrases import p_text
 
 Result = FalsificationResult | LocalStructureResult
 
@@ -43,7 +44,7 @@ class _Conclusion:
             conclusion = "NOT REFUTED, but only because the graph makes no claim that could be tested."
         else:
             conclusion = f"NOT REFUTED: the data contradict no claim that was tested ({evidence})."
-        return f"{wrapped([self.refutation_type, conclusion])}\n\n{self.result}\n"
+        return f"{as_text([[self.refutation_type, conclusion]])}\n\n{self.result}\n"
 
     def __repr__(self) -> str:
         return str(self)

@@ -2,26 +2,45 @@
 
 import json
 import math
+import re
+import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from dowhy_falsify.report.html import Table, render
+from dowhy_falsify.report.phrases import Section
+from dowhy_falsify.report.plots import Picture, plot
+from dowhy_falsify.report.plots.canvas import GREY
 
 
 class Report(ABC):
     """A result whose JSON keys are the attributes named in ``json_keys``."""
 
     json_keys: ClassVar[tuple[str, ...]]
+    _title: ClassVar[str]
+    _colour = GREY
+    notes: list[str]
 
     @abstractmethod
+    def _sections(self) -> list[Section]:
+        """The summary in plain words. The first paragraph is the headline, and the last section the notes."""
+
+    @abstractmethod
+    def _pictures(self) -> dict[str, Picture]:
+        """By kind, the default first."""
+
+    def _tables(self) -> list[Table]:
+        """Those for the page. The first also goes on the card."""
+        return []
+
     def __str__(self) -> str:
-        """The summary in plain words."""
+        return as_text(self._sections())
 
     def __repr__(self) -> str:
         return str(self)
@@ -43,16 +62,13 @@ class Report(ABC):
         >>> "FALSIFIED" in falsify_graph(wrong, data).to_html()
         True
         """
-        from dowhy_falsify.report.html import render
-
-        return render(self, "page.html")
+        figures = sorted(self._pictures().items(), key=lambda item: item[0] != "graph")
+        return render("page.html", self, figures=dict(figures), tables=self._tables())
 
     def _repr_html_(self) -> str:
-        from dowhy_falsify.report.html import render
+        return render("card.html", self, tables=self._tables()[:1])
 
-        return render(self, "card.html")
-
-    def plot(self, kind: str | None = None, *, ax: "Axes | None" = None, **options: Any) -> "Axes":
+    def plot(self, kind: str | None = None, *, ax: Axes | None = None, **options: Any) -> Axes:
         """Draw the result. Nothing is shown or saved until you ask matplotlib to.
 
         Parameters
@@ -80,9 +96,22 @@ class Report(ABC):
         >>> len(ax.get_yticklabels())
         3
         """
-        from dowhy_falsify.report.plots import plot
+        return plot(self._pictures(), kind, ax, options)
 
-        return plot(self, kind, ax, options)
+
+def as_text(sections: Sequence[Section]) -> str:
+    """Folded for a terminal."""
+    wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
+
+    def folded(text: str, first: str = "") -> str:
+        wrapper.initial_indent, wrapper.subsequent_indent = first, " " * len(first)
+        # NUL holds "p = 0.01" together on one line.
+        return wrapper.fill(re.sub(" ([=<]) ", "\0\\1\0", text)).replace("\0", " ")
+
+    def lines(part: str | list[str]) -> str:
+        return folded(part) if isinstance(part, str) else "\n".join(folded(item, "  - ") for item in part)
+
+    return "\n\n".join("\n".join(map(lines, section)) for section in sections if section)
 
 
 def _plain(value: Any) -> Any:

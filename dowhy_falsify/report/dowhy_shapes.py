@@ -1,7 +1,6 @@
 """The nested dicts of DoWhy's ``EvaluationResult``, which its plots and ``apply_suggestions`` read."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
 from typing import Any
 
 import networkx as nx
@@ -10,7 +9,6 @@ import pandas as pd
 from dowhy.gcm.falsify import FalsifyConst as Key
 
 from dowhy_falsify.checks.baseline import Tally
-from dowhy_falsify.checks.falsifiability import false_separations
 from dowhy_falsify.checks.falsification import Falsification
 from dowhy_falsify.io.problem import Problem
 
@@ -44,7 +42,6 @@ class _OnDemand(Mapping[Key, Any]):
 
 def dowhy_summary(problem: Problem, found: Falsification, lmc: pd.DataFrame) -> Mapping[Key, Any]:
     def section(given: Tally, p_value: float, permuted: Callable[[], Tally]) -> dict[Key, Any]:
-        permuted = cache(permuted)
         return {
             Key.PERM_VIOLATIONS: lambda: permuted().violated.astype(int).tolist(),
             Key.GIVEN_VIOLATIONS: int(given.violated[0]),
@@ -61,12 +58,12 @@ def dowhy_summary(problem: Problem, found: Falsification, lmc: pd.DataFrame) -> 
             for labels in found.tpa_permutations.labels[found.equivalent]
         ]
 
-    markov = section(found.given, found.p_lmc.value, found.baseline.finish)
+    markov = section(found.given, found.p_lmc.value, lambda: found.full_counts)
     markov[Key.LOCAL_VIOLATION_INSIGHT] = {(r.x, r.y): (r.p_value, r.violated) for r in lmc.itertuples()}
     separations = section(
         Tally(np.zeros(1), np.array([len(found.claims)], dtype=float), np.zeros(1)),
         found.p_tpa.value,
-        lambda: false_separations(problem.indexed, found.claims, found.tpa_permutations.labels),
+        lambda: found.false_separations,
     )
     return _OnDemand(
         {

@@ -1,12 +1,12 @@
 """The result of testing one statement."""
 
-import math
+from functools import partial
 
-from dowhy_falsify.dataset import Dataset
-from dowhy_falsify.graph.claims import Statement
-from dowhy_falsify.independence import IndependenceTest, Outcomes
+from dowhy_falsify.independence import Findings, IndependenceTest
 from dowhy_falsify.report.base import Report
-from dowhy_falsify.report.words import given_clause, p_text, strength_text, wrapped
+from dowhy_falsify.report.phrases import Section, evidence, given_clause
+from dowhy_falsify.report.plots import Picture, residuals
+from dowhy_falsify.report.tables import statement_table
 
 
 class IndependenceResult(Report):
@@ -26,27 +26,30 @@ class IndependenceResult(Report):
     """
 
     json_keys = ("x", "y", "given", "test", "p_value", "strength", "strength_interval", "n_rows", "notes")
+    _title = "A test of independence"
 
-    def __init__(self, data: Dataset, statement: Statement, found: Outcomes, test: IndependenceTest) -> None:
-        self._data, self._statement = data, statement
-        self.x, self.y = data.names[statement.x], data.names[statement.y]
-        self.given = tuple(data.names[z] for z in statement.given)
-        self.test = test.name
+    def __init__(self, findings: Findings, test: IndependenceTest) -> None:
+        self._findings, found, names = findings, findings.outcomes, findings.data.names
+        x, y, given = findings.statements[0]
+        self.x, self.y, self.given, self.test = names[x], names[y], tuple(names[z] for z in given), test.name
         self.p_value, self.strength = float(found.p_value[0]), float(found.strength[0])
-        low, high = found.interval()
-        self.strength_interval = float(low[0]), float(high[0])
+        self.strength_interval = tuple(float(end[0]) for end in found.interval())
         self.n_rows = int(found.n_rows[0])
         self.notes = [f"The statement {note}." for note in found.note if note] + list(test.remarks)
 
-    def __str__(self) -> str:
-        size = (
-            "" if math.isnan(self.strength) else f" ({strength_text(self.strength, *self.strength_interval)})"
-        )
-        return wrapped(
+    def _sections(self) -> list[Section]:
+        row = statement_table(self._findings).iloc[0]
+        return [
             [
                 f"Is {self.x} independent of {self.y}{given_clause(self.given)}?",
-                f"{p_text(self.p_value)} on {self.n_rows:,} rows{size}.",
+                f"From {self.n_rows:,} rows: {evidence(row, adjusted=False)}.",
                 "A small p-value shows a dependence; a large one does not prove independence.",
                 *self.notes,
             ]
-        )
+        ]
+
+    def _pictures(self) -> dict[str, Picture]:
+        draw = partial(residuals.of_row, self._findings, statement_table(self._findings))
+        return {
+            "residuals": Picture(draw, "The two variables", "What any given variables explain is taken out.")
+        }

@@ -1,17 +1,31 @@
 """The result of `ravel_pc` and `ravel_mb`."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import math
+from collections.abc import Hashable, Sequence
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dowhy_falsify.discovery.rademacher import ResidualProducts
+from dowhy_falsify.discovery.plan import Plan
 from dowhy_falsify.discovery.ravel import Discovery
-from dowhy_falsify.discovery.search import Link, Search, pair_of
-from dowhy_falsify.independence import Batch
-from dowhy_falsify.report import ravel_text as text
+from dowhy_falsify.discovery.search import Search, Stage
+from dowhy_falsify.independence.batch import TRIVIAL
 from dowhy_falsify.report.base import Report
+from dowhy_falsify.report.html import Table
+from dowhy_falsify.report.phrases import Section, gaps_text, input_notes, p_text
+from dowhy_falsify.report.plots import Picture, graphs
+from dowhy_falsify.report.plots.canvas import BLUE, GREY
+from dowhy_falsify.report.tables import link_table
+from dowhy_falsify.words import counted, listed
+
+_CORRECTIONS = {
+    "holm": "Holm's correction",
+    "bonferroni": "Bonferroni's correction",
+    "rademacher": "the Rademacher bound",
+}
 
 
 class RavelResult(Report):
@@ -54,77 +68,160 @@ class RavelResult(Report):
         *("test", "statistic", "margin", "max_parents", "exhaustive", "n_rows", "column_types", "left_out"),
         *("notes", "table"),
     )
+    _title = "Local discovery with RAveL"
 
     def __init__(
-        self, search: Search, found: Discovery, correction: str, left_out: Mapping[Hashable, str]
+        self, search: Search, found: Discovery, correction: str, statistic: str | None, margin: Any
     ) -> None:
         data, test, names = search.data, search.engine.test, search.data.names
         self.target = names[found.target]
-        self.kind = "neighbours" if found.spouse_links is None else "boundary"
-        self.neighbours = {names[x] for x in found.neighbours}
+        self.kind = "neighbours" if found.second is None else "boundary"
+        self.neighbours = {names[x] for x in found.first.kept}
         self.spouses = {names[x] for x in found.spouses}
         self.variables = self.neighbours | self.spouses
         self.alpha, self.correction, self.test = search.level, correction, test.name
-        self.statistic: str | None = test.statistic if isinstance(test, ResidualProducts) else None
-        self.margin: float | None = test.margin if isinstance(test, ResidualProducts) else None
+        self.statistic, self.margin = statistic, margin
         self.max_parents, self.exhaustive = search.plan.size, search.plan.exhaustive
-        self.n_rows, self.left_out = data.n_rows, dict(left_out)
-        self.column_types = {
-            name: "numeric" if levels is None else "categorical"
-            for name, levels in zip(names, data.levels, strict=True)
-        }
-        self.table = _table(search, found)
-        self.guarantee = text.guarantee(self, search.plan)
-        self.notes = [*text.notes(self, found, search), *test.remarks]
+        self.n_rows, self.left_out, self.column_types = data.n_rows, data.left_out, data.types
+        self.table = self._candidates(found, names)
+        wrong = "not a neighbour" if self.kind == "neighbours" else "outside the Markov boundary"
+        self.guarantee = (
+            f"The chance that any variable reported is {wrong} of {self.target} is at most "
+            f"{100 * self.alpha:g}% (the family-wise error rate, by {_CORRECTIONS[correction]}). "
+            f"This assumes independent rows and {test.assumes}. {search_text(search.plan)} "
+            f"A variable that is absent is not shown to be unrelated to {self.target}."
+        )
+        self.notes = [*input_notes(data, self.left_out), *self._caveats(found, search), *test.remarks]
+        self._what = "Neighbours" if self.kind == "neighbours" else "Markov boundary"
+        self._colour = BLUE if self.variables else GREY
 
-    def __str__(self) -> str:
-        return text.summary(self)
+    def _candidates(self, found: Discovery, names: Sequence[Hashable]) -> pd.DataFrame:
+        table, roles = self._figures(found.first), dict.fromkeys(found.first.kept, "neighbour")
+        roles |= dict.fromkeys(found.spouses, "spouse")
+        table.insert(0, "variable", np.fromiter((names[x] for x in table.index), dtype=object))
+        table.insert(1, "kept", [x in roles for x in table.index])
+        table.insert(2, "role", [roles.get(x, "") for x in table.index])
+        if found.second is not None:
+            table = table.join(
+                self._figures(found.second).drop(columns=["given", "n_rows"]).add_prefix("spouse_")
+            )
+            table["spouse_note"] = table.spouse_note.fillna("")
+            via = (tuple(names[child] for child in found.spouses.get(x, ())) for x in table.index)
+            table["via"] = np.fromiter(via, dtype=object)
+        rank = zip(
+            ~table.kept, table.role, (link.weakness for link in found.first.links), table.index, strict=True
+        )
+        return table.loc[[x for *_, x in sorted(rank)]].reset_index(drop=True)
+
+    def _figures(self, stage: Stage) -> pd.DataFrame:
+        """Indexed by the candidate's column."""
+        table, found = link_table(stage), stage.findings.outcomes
+        shown = ["strength", "p_value", "p_adjusted"]
+        if self.margin is not None:
+            mean, shown = found.sign * found.strength, ["mean", "low", "high"]
+            table = table.assign(mean=mean, low=mean - self.margin, high=mean + self.margin)
+        return table[["given", *shown, "n_rows", "note"]].set_axis([s.y for s in stage.findings.statements])
+
+    def _caveats(self, found: Discovery, search: Search) -> list[str]:
+        lines = []
+        if lost := untestable_text(found.first, "{y}"):
+            lines.append(
+                ("" if self.variables else "The result may be empty only for want of a test. ")
+                + f"Dropped because a set could not be tested, which counts as p = 1: {lost}. Pass a smaller "
+                "max_parents, leave out columns with many gaps or levels, or bring more rows."
+            )
+        if self.spouses:
+            lines.append(
+                "A spouse is in the boundary, but may be a neighbour whose link could not be established."
+            )
+        dropped = self.table[~self.table.kept].sort_values("variable", key=lambda names: names.map(str))
+        if found.second is not None and len(
+            blind := dropped.variable[dropped.spouse_note.str.match("untestable|holds")]
+        ):
+            lines.append(
+                "The spouse test conditions on all other columns, which left nothing to test for "
+                f"{listed(blind)}. Spouses may be missing: bring fewer columns or more rows."
+            )
+        if len(fixed := dropped.variable[dropped.note == TRIVIAL]):
+            lines.append(
+                f"Dropped because other columns fix them or {self.target} exactly, so the data cannot tell "
+                f"which is the neighbour: {listed(fixed)}. Leave out columns that are computed from others."
+            )
+        if self.margin is None:
+            lines += fewer_rows_text(self.table.n_rows[self.table.kept], search)
+        elif not self.variables:
+            lines.append(
+                f"The intervals reach {self.margin:.2g} to either side of means that lie between -1 and 1. "
+                "The "
+                'Rademacher bound needs many rows; correction="holm" finds more.'
+            )
+        return lines
+
+    def _sections(self) -> list[Section]:
+        kept = self.table[self.table.kept]
+        found: Section = [
+            f"{self._what} of {self.target}: {listed(kept.variable, 20) or 'none established'}."
+        ]
+        if len(kept):
+            found.append([f"{row.variable}: {self._evidence(row)}" for row in kept.itertuples()])
+        figures = (
+            f"{counted(len(self.table), 'candidate')}; test: {self.test}; {counted(self.n_rows, 'row')}."
+        )
+        return [found, [self.guarantee], [figures, *self.notes]]
+
+    def _evidence(self, row: Any) -> str:
+        role, prefix = (
+            (f"spouse, next to {listed(row.via)}", "spouse_") if row.role == "spouse" else (row.role, "")
+        )
+        if self.margin is None:
+            return (
+                f"{role} ({link_text(*(getattr(row, prefix + key) for key in ('strength', 'p_adjusted')))})"
+            )
+        return f"{role} (interval {getattr(row, prefix + 'low'):.3f} to {getattr(row, prefix + 'high'):.3f})"
+
+    def _pictures(self) -> dict[str, Picture]:
+        draw = partial(graphs.neighbourhood, self.target, self.table, self._what, self.alpha)
+        caption = "A line has no direction: a neighbour may be a cause or an effect."
+        return {"graph": Picture(draw, "The neighbourhood", caption)}
+
+    def _tables(self) -> list[Table]:
+        explanation = (
+            "Under given is the set that separated a candidate from the target or, if none did, the one "
+            "that came closest."
+        )
+        return [Table("Candidates", lambda: self.table, explanation)]
 
 
-def link_columns(links: Sequence[Link], p_adjusted: Any, names: Sequence[Hashable]) -> dict[str, Any]:
-    """The columns that every table of links has. A link that was never tried has no p-value."""
-    tried = np.array([link.given is not None for link in links], dtype=bool)
-    return {
-        "given": np.fromiter((tuple(names[z] for z in link.given or ()) for link in links), dtype=object),
-        "strength": np.array([link.strength for link in links], dtype=float),
-        "p_value": np.where(tried, [link.p_value for link in links], np.nan),
-        "p_adjusted": np.where(tried, p_adjusted, np.nan),
-        "n_rows": np.array([link.n_rows for link in links], dtype=int),
-        "note": np.array(
-            [f"untestable: {link.note}" if link.untestable else link.note for link in links], object
-        ),
-    }
+def search_text(plan: Plan) -> str:
+    """What "neighbour" rests on, given the sets that were tried."""
+    if plan.exhaustive:
+        return (
+            'The search was exhaustive. Where common causes are hidden, "neighbour" means only that no set '
+            "of columns separates the two."
+        )
+    return (
+        f"The search tried every set of up to {counted(plan.size, 'column')}, so calling a variable a "
+        "neighbour also assumes that no common cause is hidden and that no variable has more than "
+        f"{counted(plan.size, 'parent')}."
+        + " It also tried likely larger sets, which guards against more parents but proves nothing."
+        * bool(plan.n_likely)
+    )
 
 
-def _table(search: Search, found: Discovery) -> pd.DataFrame:
-    names, test = search.data.names, search.engine.test
-
-    def figures(links: Sequence[Link], p_adjusted: Any) -> dict[str, Any]:
-        columns = link_columns(links, p_adjusted, names)
-        if not isinstance(test, ResidualProducts):
-            return columns
-        mean = np.full(len(links), np.nan)
-        for i, (x, link) in enumerate(zip(found.candidates, links, strict=True)):
-            if link.given is not None and not link.untestable:
-                ends = np.array(pair_of(found.target, x))
-                mean[i] = test.means(Batch(link.given, ends[:1], ends[1:]))[0]
-        interval = {"mean": mean, "low": mean - test.margin, "high": mean + test.margin}
-        return {"given": columns["given"], **interval, "n_rows": columns["n_rows"], "note": columns["note"]}
-
-    roles = dict.fromkeys(found.neighbours, "neighbour") | dict.fromkeys(found.spouses, "spouse")
-    columns = {
-        "variable": np.fromiter((names[x] for x in found.candidates), dtype=object),
-        "kept": [x in roles for x in found.candidates],
-        "role": [roles.get(x, "") for x in found.candidates],
-        **figures(found.links, found.p_adjusted),
-    }
-    if found.spouse_links is not None:
-        spouse = figures(found.spouse_links, found.spouse_p_adjusted)
-        columns |= {f"spouse_{key}": value for key, value in spouse.items() if key not in ("given", "n_rows")}
-        via = (tuple(names[child] for child in found.spouses.get(x, ())) for x in found.candidates)
-        columns["via"] = np.fromiter(via, dtype=object)
-    rank = [
-        (x not in roles, x in found.spouses, link.weakness)
-        for x, link in zip(found.candidates, found.links, strict=True)
+def untestable_text(stage: Stage, form: str) -> str:
+    """``a and b (the reason)``, or nothing if every link was tested. ``form`` names a pair's x and y."""
+    found, names = stage.findings.outcomes, stage.findings.data.names
+    lost = [
+        form.format(x=names[x], y=names[y]) for x, y, _ in compress(stage.findings.statements, ~found.tested)
     ]
-    return pd.DataFrame(columns).iloc[sorted(range(len(rank)), key=rank.__getitem__)].reset_index(drop=True)
+    return f"{listed(dict.fromkeys(lost))} ({found.note[~found.tested][0]})" if lost else ""
+
+
+def fewer_rows_text(n_rows: Any, search: Search) -> list[str]:
+    if not (n_rows < min(search.data.n_rows, search.engine.test.most_rows)).any():
+        return []
+    return [gaps_text("links")]
+
+
+def link_text(strength: float, p_adjusted: float) -> str:
+    return ("" if math.isnan(strength) else f"strength {strength:.2f}; ") + p_text(p_adjusted, "adjusted p")

@@ -1,22 +1,35 @@
 """The result of a repair."""
 
-from collections.abc import Hashable, Sequence
+import math
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from dowhy_falsify.checks.findings import Findings
-from dowhy_falsify.checks.repair.effect import Effect, Effects
-from dowhy_falsify.checks.repair.procedure import Evidence, Repair
-from dowhy_falsify.checks.repair.space import Edge
-from dowhy_falsify.independence import IndependenceTest
+from dowhy_falsify.independence import Findings, IndependenceTest
 from dowhy_falsify.io.problem import Problem
+from dowhy_falsify.repair.effect import Effect
+from dowhy_falsify.repair.procedure import Repair, Witnesses
+from dowhy_falsify.repair.space import Edge
 from dowhy_falsify.report.base import Report
-from dowhy_falsify.report.repair_text import summary
-from dowhy_falsify.report.tables import independence_table
+from dowhy_falsify.report.html import Table
+from dowhy_falsify.report.phrases import Section, evidence, given_clause, input_notes, itemised, p_text
+from dowhy_falsify.report.plots import Picture, graphs
+from dowhy_falsify.report.plots.canvas import AMBER, BLUE
+from dowhy_falsify.report.tables import independence_table, statement_table
+from dowhy_falsify.words import arrow, counted, listed
 
+_DIRECTIONS = {
+    "undecided": " The data cannot tell its direction.",
+    "other edges": " Its direction follows from the other edges, not from the data alone.",
+}
+_HIDDEN_CAUSES = {
+    "possible": " A hidden common cause would fit as well.",
+    "simpler": " A hidden common cause would fit as well, with fewer new edges.",
+}
 _NUMBERS = ["strength", "strength_low", "strength_high", "p_value", "p_adjusted"]
 _EDIT_COLUMNS = ["action", "source", "target", "basis", *_NUMBERS, "n_rows"]
 _EDIT_COLUMNS += ["direction", "hidden_cause", "x", "y", "given"]
@@ -54,6 +67,7 @@ class RepairResult(Report):
         *("edits", "unconfirmed", "graph", "original", "treatment", "outcome", "estimates", "contradicted"),
         *("lmc", "remaining", "alpha", "test", "n_rows", "n_held_out", "column_types", "unobserved", "notes"),
     )
+    _title = "Suggested repairs to a causal graph"
 
     def __init__(
         self,
@@ -62,22 +76,143 @@ class RepairResult(Report):
         test: IndependenceTest,
         alpha: float,
         ends: tuple[int, int] | None,
+        effects: Sequence[Effect],
         notes: Sequence[str],
     ) -> None:
         names = problem.names
         self._data = problem.data
         self.alpha, self.test, self.notes = alpha, test.name, [*notes, *test.remarks]
         self.n_rows, self.n_held_out = problem.data.n_rows, found.n_held_out
-        self.column_types, self.unobserved = problem.types, problem.unobserved
+        self.column_types, self.unobserved = problem.data.types, problem.unobserved
         self.original, self.graph = problem.graph, _named_graph(problem, found.graph)
-        self.lmc, self.remaining = (_tested(own, names, alpha) for own in (found.before, found.after))
+        self.lmc, self.remaining = (_tested(own, alpha) for own in (found.before, found.after))
         self.contradicted = bool(self.lmc.contradicted.any())
         self.edits, self.unconfirmed = _edit_tables(problem, found, alpha)
         self.treatment, self.outcome = (names[ends[0]], names[ends[1]]) if ends else (None, None)
-        self.estimates = _estimate_table(problem, found, ends)
+        self.estimates = _estimate_table(problem, found, effects)
+        self._colour = AMBER if self.remaining.contradicted.any() else BLUE
 
-    def __str__(self) -> str:
-        return summary(self)
+    def _sections(self) -> list[Section]:
+        notes: Section = [
+            "A graph that fits is not thereby right: check each edit against what you know of the subject.",
+            f"Test: {self.test}; level {self.alpha:g}; {counted(self.n_rows, 'row')}.",
+            *input_notes(self._data, self.unobserved, self.original),
+            *self.notes,
+        ]
+        return [self._headline(), self._edits(), self._estimates(), notes]
+
+    def _headline(self) -> Section:
+        before, after = (int(table.contradicted.sum()) for table in (self.lmc, self.remaining))
+        counts = self.edits.action.value_counts()
+        kinds = {"add": "addition", "reverse": "reversal", "remove": "removal"}
+        made = listed(counted(counts[action], noun) for action, noun in kinds.items() if action in counts)
+        lines = [f"Suggested repair: {made}." if made else "No repair to suggest."]
+        constrained = " under your constraints" * bool((self.edits.basis == "constraint").any())
+        if self.lmc.empty:
+            lines.append(f"The graph{constrained} claims no independence, so the data cannot contradict it.")
+        else:
+            lines.append(
+                f"The data contradict {before or 'none'} of the {counted(len(self.lmc), 'statement')} of the "
+                f"graph{constrained}."
+            )
+        if made and (before or after):
+            lines[-1] += f" After the repair they contradict {after or 'none'} of {len(self.remaining):,}."
+        if after:
+            lines.append(
+                "What remains may need more rows, more edits or a variable that the graph lacks."
+                if made
+                else "No edit was confirmed. That may take more rows, or a variable that the graph lacks."
+            )
+        return [*lines]
+
+    def _edits(self) -> Section:
+        titles = {
+            "confirmed": f"Confirmed on {counted(self.n_held_out, 'row')} that the search did not see:",
+            "constraint": "Called for by your constraints:",
+            "unsupported": "Unsupported by the data, which does not show that the effect is absent:",
+        }
+        lines: Section = []
+        for basis, title in titles.items():
+            rows = self.edits[self.edits.basis == basis]
+            lines += itemised(
+                title, (_edit(row) + _reason(row) for row in rows.itertuples()), len(rows), "edits"
+            )
+        left = list(self.unconfirmed.itertuples())
+        if tried := listed(_edit(row) for row in left if row.action != "remove"):
+            lines.append(f"Tried but not confirmed, so not applied: {tried}.")
+        if weak := [arrow(row.source, row.target) for row in left if row.action == "remove"]:
+            lines.append(
+                f"The data give no support for {counted(len(weak), 'edge')}, kept because real effects can "
+                f"be too faint to show: {listed(weak, 10)}. To remove such edges, pass "
+                'removals="all" (--removals all).'
+            )
+        return lines
+
+    def _estimates(self) -> Section:
+        if self.estimates.empty:
+            return []
+        data = self._data
+        cause, effect = (data.levels[data.names.index(end)] for end in (self.treatment, self.outcome))
+        change = f"one more unit of {self.treatment}" if cause is None else str(self.treatment)
+        if cause is not None and len(cause) == 2:
+            change += f" = {cause[1]} against {cause[0]}"
+        binary = effect is not None and len(effect) == 2
+        target = f"the chance of {self.outcome} = {effect[1]}" if effect and binary else self.outcome
+        items = []
+        for row in self.estimates.itertuples():
+            turned = listed(arrow(*edge) for edge in row.flipped)
+            items.append(f"{f'if instead {turned}' if turned else f'{row.graph} graph'}: {_estimate(row)}.")
+        lines: Section = [f"Effect of {change} on {target}:", items]
+        if self.estimates.low.notna().any():
+            lines.append(
+                "These are DoWhy's linear regressions. Each 95% interval takes its graph as right and the "
+                "effects as linear."
+            )
+        return lines
+
+    def _pictures(self) -> dict[str, Picture]:
+        caption = "Grey arrows are the given graph's. Coloured lines are the suggested edits."
+        return {"graph": Picture(partial(graphs.edits, self.original, self.edits), "The graph", caption)}
+
+    def _tables(self) -> list[Table]:
+        figures = (
+            "The figures are those of the statement that x is independent of y given the variables listed."
+        )
+        return [
+            Table("Edits", lambda: self.edits, figures),
+            Table("Edits that were not confirmed", lambda: self.unconfirmed, "These are not applied."),
+            Table("Estimates", lambda: self.estimates, "Each has a 95% interval from low to high."),
+            Table("Statements before the repair", lambda: self.lmc),
+            Table("Statements after the repair", lambda: self.remaining),
+        ]
+
+
+def _edit(row: Any) -> str:
+    turned = f" to {arrow(row.target, row.source)}" * (row.action == "reverse")
+    return f"{row.action} {arrow(row.source, row.target)}{turned}"
+
+
+def _reason(row: Any) -> str:
+    if row.basis == "constraint":
+        return ""
+    sized = not math.isnan(row.strength)
+    if row.action == "remove":
+        size = f"strength up to {row.strength_high:.2f}; " * sized
+        return f": no dependence shows{given_clause(row.given)} ({size}{p_text(row.p_value)})."
+    return (
+        f": {row.x} depends on {row.y}{given_clause(row.given)} ({evidence(row)})."
+        + _DIRECTIONS.get(row.direction, "")
+        + _HIDDEN_CAUSES.get(row.hidden_cause, "")
+    )
+
+
+def _estimate(row: Any) -> str:
+    if row.adjustment_set is None:
+        return f"{'not estimated' if math.isnan(row.estimate) else '0'}, as {row.note}"
+    adjusting = f"adjusting for {listed(row.adjustment_set, 20) or 'nothing'}"
+    if row.note:
+        return f"identified by {adjusting}, but not estimated ({row.note})"
+    return f"{row.estimate:.3g} ({row.low:.3g} to {row.high:.3g}), {adjusting}"
 
 
 def _named_graph(problem: Problem, indexed: nx.DiGraph) -> nx.DiGraph:
@@ -88,18 +223,18 @@ def _named_graph(problem: Problem, indexed: nx.DiGraph) -> nx.DiGraph:
     return graph
 
 
-def _tested(findings: Findings, names: Sequence[Hashable], alpha: float) -> pd.DataFrame:
-    table = independence_table(findings, names, alpha)
+def _tested(findings: Findings, alpha: float) -> pd.DataFrame:
+    table = independence_table(findings, alpha)
     return table[table.p_value.notna()]
 
 
 def _edit_tables(problem: Problem, found: Repair, alpha: float) -> tuple[pd.DataFrame, pd.DataFrame]:
     names, given, repaired = problem.names, problem.indexed.edges, found.graph.edges
-    proposed, removed = _cells(found.proposed, names), _cells(found.unsupported, names)
+    proposed, removed = _rows(found.proposed), _rows(found.unsupported)
     # Holm's correction guards against false dependences, and would only make a removal look safer.
-    removed = {edge: cells | {"p_adjusted": np.nan} for edge, cells in removed.items()}
+    removed = {edge: figures | {"p_adjusted": np.nan} for edge, figures in removed.items()}
 
-    def row(edge: Edge, basis: str, cells: dict[str, Any], removal: bool = False) -> dict[str, Any]:
+    def row(edge: Edge, basis: str, figures: dict[str, Any], removal: bool = False) -> dict[str, Any]:
         action = "remove" if removal else "reverse" if edge[::-1] in given else "add"
         source, target = edge[::-1] if action == "reverse" else edge
         doubts = {"direction": found.directions, "hidden_cause": found.hidden_causes}
@@ -108,13 +243,13 @@ def _edit_tables(problem: Problem, found: Repair, alpha: float) -> tuple[pd.Data
             | dict.fromkeys(_NUMBERS, np.nan)
             | {"n_rows": 0, "x": None, "y": None, "given": ()}
             | {column: by_edge.get(edge, "") for column, by_edge in doubts.items()}
-            | cells
+            | figures
         )
 
     # An added edge may have been turned since, or have taken the place of a reversal and its statement.
-    confirmed = {edge: cells for edge, cells in proposed.items() if cells["p_adjusted"] <= alpha}
-    backing = {frozenset((cells["x"], cells["y"])): cells for cells in confirmed.values()}
-    backing |= {frozenset(names[end] for end in edge): cells for edge, cells in confirmed.items()}
+    confirmed = {edge: figures for edge, figures in proposed.items() if figures["p_adjusted"] <= alpha}
+    backing = {frozenset((figures["x"], figures["y"])): figures for figures in confirmed.values()}
+    backing |= {frozenset(names[end] for end in edge): figures for edge, figures in confirmed.items()}
     edits = []
     for edge in sorted(repaired - given):
         if edge in found.start.edges:
@@ -122,22 +257,17 @@ def _edit_tables(problem: Problem, found: Repair, alpha: float) -> tuple[pd.Data
         else:
             edits.append(row(edge, "confirmed", backing[frozenset(names[end] for end in edge)]))
     for edge in sorted(edge for edge in given - repaired if edge[::-1] not in repaired):
-        cells = removed.get(edge, {})
-        edits.append(row(edge, "unsupported" if cells else "constraint", cells, removal=True))
-    failed = [row(e, "unconfirmed", cells) for e, cells in proposed.items() if e not in confirmed]
-    failed += [row(e, "unsupported", cells, removal=True) for e, cells in removed.items() if e in repaired]
+        figures = removed.get(edge, {})
+        edits.append(row(edge, "unsupported" if figures else "constraint", figures, removal=True))
+    failed = [row(e, "unconfirmed", figures) for e, figures in proposed.items() if e not in confirmed]
+    failed += [
+        row(e, "unsupported", figures, removal=True) for e, figures in removed.items() if e in repaired
+    ]
     return _ranked(edits), _ranked(failed)
 
 
-def _cells(evidence: Evidence, names: Sequence[Hashable]) -> dict[Edge, dict[str, Any]]:
-    findings, found = evidence.findings, evidence.findings.outcomes
-    numbers = np.column_stack([found.strength, *found.interval(), found.p_value, findings.p_adjusted])
-    return {
-        edge: dict(zip(_NUMBERS, numbers[i].tolist(), strict=True))
-        | {"n_rows": int(found.n_rows[i]), "x": names[x], "y": names[y]}
-        | {"given": tuple(names[z] for z in given)}
-        for i, (edge, (x, y, given)) in enumerate(zip(evidence.edges, findings.statements, strict=True))
-    }
+def _rows(witnesses: Witnesses) -> dict[Edge, dict[str, Any]]:
+    return dict(zip(witnesses.edges, statement_table(witnesses.findings).to_dict("records"), strict=True))
 
 
 def _ranked(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -151,18 +281,19 @@ def _ranked(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(_NUMBERS, float) | {"n_rows": int})
 
 
-def _estimate_table(problem: Problem, found: Repair, ends: tuple[int, int] | None) -> pd.DataFrame:
-    names, rows = problem.names, []
-    if ends is not None:
-        effects, shown = Effects(problem.data, *ends), set()
-        graphs = [("given", problem.indexed), ("repaired", found.graph)]
-        for label, graph in graphs + [("alternative", rival) for rival in found.rivals]:
-            effect = effects.under(graph)
-            if (answer := (effect.adjustment_set, effect.note)) in shown:
-                continue
-            if label != "given":
-                shown.add(answer)
-            turned = sorted(graph.edges - found.graph.edges) if label == "alternative" else []
-            adjusted = None if (own := effect.adjustment_set) is None else tuple(names[z] for z in own)
-            rows.append((label, tuple((names[a], names[b]) for a, b in turned), adjusted, *effect[1:]))
+def _estimate_table(problem: Problem, found: Repair, effects: Sequence[Effect]) -> pd.DataFrame:
+    names, rows, shown = problem.names, [], set()
+    shapes = [
+        ("given", problem.indexed),
+        ("repaired", found.graph),
+        *(("alternative", own) for own in found.rivals),
+    ]
+    for (label, graph), effect in zip(shapes, effects, strict=False):
+        if (answer := (effect.adjustment_set, effect.note)) in shown:
+            continue
+        if label != "given":
+            shown.add(answer)
+        turned = sorted(graph.edges - found.graph.edges) if label == "alternative" else []
+        adjusted = None if (own := effect.adjustment_set) is None else tuple(names[z] for z in own)
+        rows.append((label, tuple((names[a], names[b]) for a, b in turned), adjusted, *effect[1:]))
     return pd.DataFrame(rows, columns=["graph", "flipped", *Effect._fields])

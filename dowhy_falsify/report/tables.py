@@ -1,6 +1,5 @@
 """Findings as tidy tables: the one place where indices become names again."""
 
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,32 +7,32 @@ import pandas as pd
 
 from dowhy_falsify.arrays import Ints
 from dowhy_falsify.checks.cause_effect import CauseEffect
-from dowhy_falsify.checks.findings import Findings
+from dowhy_falsify.discovery.search import Stage
+from dowhy_falsify.independence import Findings
 
 
-def independence_table(findings: Findings, names: Sequence[Hashable], level: float) -> pd.DataFrame:
+def independence_table(findings: Findings, level: float) -> pd.DataFrame:
     """Claims of independence: contradicted ones first, then violated ones, the strongest leading each."""
     found = findings.outcomes
     violated, contradicted = found.p_value <= level, findings.p_adjusted <= level
     # Rounded, so that rounding errors cannot reorder statements of equal strength.
     order = np.lexsort([found.p_value, -found.strength.round(9), ~violated, ~contradicted, ~found.tested])
-    return _table(findings, names, order, violated=violated, contradicted=contradicted)
+    return statement_table(findings, order, violated=violated, contradicted=contradicted)
 
 
-def dependence_table(findings: Findings, names: Sequence[Hashable], level: float) -> pd.DataFrame:
+def dependence_table(findings: Findings, level: float) -> pd.DataFrame:
     """Claims of dependence, violated where the data show none: the least supported first."""
     found = findings.outcomes
     order = np.lexsort([found.strength.round(9), -found.p_value.round(9)])
-    return _table(findings, names, order, violated=found.p_value > level)
+    return statement_table(findings, order, violated=found.p_value > level)
 
 
-def cause_effect_table(found: CauseEffect, names: Sequence[Hashable], level: float) -> pd.DataFrame:
+def cause_effect_table(found: CauseEffect, level: float) -> pd.DataFrame:
     """The graph's unconfounded cause-effect pairs, violated where they look confounded or independent."""
     link, screening = found.dependence, found.screening
     violated = (link.outcomes.p_value > level) | (screening.outcomes.p_value <= level)
-    table = _table(
+    table = statement_table(
         link,
-        names,
         np.lexsort([screening.outcomes.p_value, ~violated]),
         confounding_strength=screening.outcomes.strength,
         confounding_p_value=screening.outcomes.p_value,
@@ -43,8 +42,17 @@ def cause_effect_table(found: CauseEffect, names: Sequence[Hashable], level: flo
     return table.drop(columns="given").rename(columns={"x": "cause", "y": "effect"})
 
 
-def _table(findings: Findings, names: Sequence[Hashable], order: Ints, **more: Any) -> pd.DataFrame:
-    found = findings.outcomes
+def link_table(stage: Stage) -> pd.DataFrame:
+    """The weakest links of a search, in which a set that could not be tested counts as p = 1."""
+    found = stage.findings.outcomes
+    note = np.where(found.tested, found.note, "untestable: " + found.note)
+    p_value = np.nan_to_num(found.p_value, nan=1)
+    return statement_table(stage.findings, p_value=p_value, p_adjusted=stage.p_adjusted, note=note)
+
+
+def statement_table(findings: Findings, order: Ints | slice = slice(None), **more: Any) -> pd.DataFrame:
+    """The columns that every table of statements has. ``more`` adds to them, or replaces some."""
+    found, names = findings.outcomes, findings.data.names
     x, y, given = zip(*findings.statements, strict=True) if findings.statements else ((), (), ())
     named = np.fromiter(names, dtype=object)
     named_sets = {members: tuple(names[z] for z in members) for members in set(given)}
@@ -59,7 +67,13 @@ def _table(findings: Findings, names: Sequence[Hashable], order: Ints, **more: A
         "p_value": found.p_value,
         "p_adjusted": findings.p_adjusted,
         "n_rows": found.n_rows,
-        **more,
-        "note": found.note,
-    }
+    } | more
+    columns["note"] = columns.pop("note", found.note)
     return pd.DataFrame({name: column[order] for name, column in columns.items()}, copy=False)
+
+
+def without_mirrors(statements: pd.DataFrame) -> pd.DataFrame:
+    """A graph may claim both that x is independent of y and that y is of x. Keep the first."""
+    keys = zip(statements.x.tolist(), statements.y.tolist(), statements.given.tolist(), strict=True)
+    repeated = pd.Series([(frozenset((x, y)), given) for x, y, given in keys], dtype=object).duplicated()
+    return statements[~repeated.to_numpy()]

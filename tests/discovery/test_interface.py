@@ -117,7 +117,7 @@ def test_the_progress_bar(chain, capsys):
     ravel_pc(chain[1], "c", show_progress_bar=False)
     assert capsys.readouterr().err == ""
     ravel_pc(chain[1], "c", show_progress_bar=True)
-    assert "Searching" in capsys.readouterr().err
+    assert "Testing" in capsys.readouterr().err
 
 
 def test_the_command_line(tmp_path):

@@ -8,7 +8,9 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks.ravel_errors import linear
 from dowhy_falsify import DataError, GraphError, InputError, refute_local_structure
-from dowhy_falsify.discovery.local_structure import markov_boundaries
+from dowhy_falsify.discovery.local_structure import markov_boundary
+from dowhy_falsify.graph.claims import Scope
+from dowhy_falsify.graph.dag import Dag
 from dowhy_falsify.simulate import random_dag
 from tests.discovery.test_search import oracle_for
 
@@ -46,8 +48,8 @@ def test_a_right_graph_with_latent_nodes_survives_the_smallest_search(seed):
 def test_boundaries_with_latent_nodes_equal_d_separation(seed):
     graph = nx.convert_node_labels_to_integers(random_dag(10, 2.5, random_state=seed))
     observed = set(range(6))
-    for node, boundary in markov_boundaries(graph, 6, range(6)).items():
-        assert boundary == {
+    for node in observed:
+        assert markov_boundary(Dag.of(graph), Scope(6), node) == {
             x for x in observed - {node} if not nx.is_d_separator(graph, node, x, observed - {node, x})
         }
 

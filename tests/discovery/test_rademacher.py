@@ -8,7 +8,7 @@ import pytest
 from benchmarks.ravel_errors import linear
 from dowhy_falsify import DataError, InputError, ravel_mb, ravel_pc
 from dowhy_falsify.discovery.rademacher import STATISTICS, ResidualProducts, deviation_bound, family
-from dowhy_falsify.io.problem import load_columns
+from dowhy_falsify.io.table import load_columns
 
 BOUND = {"correction": "rademacher", "n_jobs": 1}
 
@@ -37,7 +37,7 @@ def test_means_and_signed_means_equal_a_plain_loop(statistic):
             divisor = 1 if statistic == "product" else np.max([abs(u), abs(v), 0.25 + 0 * u], axis=0) ** 2
             functions.append(u * v / divisor)
     assert np.abs(functions).max() <= 1
-    means = np.concatenate([test.means(batch) for batch in batches])
+    means = np.concatenate([found.sign * found.strength for found in map(test.evaluate, batches)])
     np.testing.assert_allclose(means, np.mean(functions, axis=1), atol=1e-6)
     signs = 2.0 * np.unpackbits(test._signs, axis=1) - 1
     np.testing.assert_allclose(

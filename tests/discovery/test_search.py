@@ -161,3 +161,14 @@ def test_categories_are_not_split_too_finely_by_guessed_sets(shared):
         "HREK",
         "HRSA",
     }
+
+
+@pytest.mark.parametrize("name", ["gcm", "kci", "rademacher", "partial_correlation"])
+def test_a_functions_name_does_not_change_the_search(name):
+    def test(X, Y, Z):
+        return 1.0
+
+    test.__name__ = name
+    result = ravel_pc(pd.DataFrame(np.random.default_rng(0).normal(size=(30, 12))), 0, test=test)
+    assert (result.max_parents, result.exhaustive) == (10, True)
+    assert "a test that is valid" in result.guarantee

@@ -6,8 +6,8 @@ import pytest
 from dowhy.gcm.falsify import _get_parental_triples
 
 from dowhy_falsify.checks.cause_effect import unconfounded_pairs
-from dowhy_falsify.graph.claims import parental_claims
-from dowhy_falsify.graph.separation import DConnection
+from dowhy_falsify.graph.claims import Scope
+from dowhy_falsify.graph.dag import Dag, bits, members
 from dowhy_falsify.simulate import random_dag
 
 
@@ -19,16 +19,17 @@ def numbered_dag(seed, n_nodes=8):
 def test_statements_are_dowhys_parental_triples(seed):
     graph = numbered_dag(seed)
     expected = [(x, y, tuple(given)) for x, y, given in _get_parental_triples(graph, True)]
-    assert sorted(parental_claims(graph, 8).statements()) == sorted(expected)
+    assert sorted(Scope(8).claims(Dag.of(graph)).statements()) == sorted(expected)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_with_latent_nodes_every_statement_is_a_separation_and_no_separable_pair_is_missed(seed):
     graph, observed = numbered_dag(seed, 9), set(range(6))
-    statements = parental_claims(graph, 6).statements()
+    statements = Scope(6).claims(Dag.of(graph)).statements()
     for x, y, given in statements:
         assert {x, y, *given} <= observed
         assert nx.is_d_separator(graph, x, y, set(given))
+        assert set(graph.pred[x]) <= observed or nx.is_minimal_d_separator(graph, x, y, set(given))
     separable = {
         frozenset(pair)
         for pair in permutations(observed, 2)
@@ -43,7 +44,7 @@ def test_bayes_ball_agrees_with_networkx(seed):
     x, *given = np.random.default_rng(seed).permutation(8)[: 1 + seed % 4].tolist()
     others = set(graph) - {x, *given}
     connected = {y for y in others if not nx.is_d_separator(graph, x, y, set(given))}
-    assert DConnection(graph).reached(x, given) - {x} == connected
+    assert set(members(Dag.of(graph).reached(x, bits(given)))) & others == connected
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -56,4 +57,4 @@ def test_unconfounded_pairs_follow_the_papers_definition(seed):
     expected = {
         (x, y) for x, y in permutations(graph, 2) if nx.has_path(graph, x, y) and not confounded(x, y)
     }
-    assert {pair[:2] for pair in unconfounded_pairs(graph, 8)} == expected
+    assert {pair[:2] for pair in unconfounded_pairs(Dag.of(graph), Scope(8))} == expected

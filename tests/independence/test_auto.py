@@ -1,5 +1,7 @@
 """The default test against simulations with a known truth. `benchmarks.calibration` is the full version."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,9 @@ from benchmarks.calibration import true_p_values
 from benchmarks.families import FALSE, TRUE, false_table, true_table
 from dowhy_falsify import independence_test
 from dowhy_falsify.graph.claims import Statement
-from dowhy_falsify.independence import Engine, make_test
-from dowhy_falsify.independence.auto import terms
-from dowhy_falsify.io.problem import load_columns
+from dowhy_falsify.independence import Batch, make_test
+from dowhy_falsify.independence.auto.regression import terms
+from dowhy_falsify.io.table import load_columns
 
 
 @pytest.mark.parametrize("family", TRUE)
@@ -125,9 +127,9 @@ def test_the_shortcut_for_clear_cases_lands_on_the_same_side(family, level):
     frame = true_table(family, np.random.default_rng(0), 200, 3, copies=15)
     frame["x0"] = frame["x1"] + np.random.default_rng(1).normal(size=200) / 10
     data = load_columns(frame, frame.columns, None)
-    statements = [Statement(x, y, (30, 31, 32)) for x in range(30) for y in range(x)]
-    engine = Engine(make_test("auto", data, 0))
-    full, quick = engine.run(statements), engine.run(statements, level)
+    statements = [Statement(y, x, (30, 31, 32)) for x in range(30) for y in range(x)]
+    test, batch = make_test("auto", data, 0), Batch.of(statements)
+    full, quick = test.evaluate(batch), test.evaluate(replace(batch, level=level))
     assert 0 < np.mean(full.p_value <= level) < 1
     assert np.array_equal(full.p_value <= level, quick.p_value <= level)
     assert np.array_equal(full.strength, quick.strength)

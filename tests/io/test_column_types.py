@@ -119,6 +119,6 @@ def test_only_named_columns_are_typed_and_the_frame_is_left_alone():
 def test_skip_unusable_leaves_identifiers_out():
     rows = range(21)
     frame = pd.DataFrame({"Unnamed: 0": rows, "user_id": rows, "year": rows, "who": spelled("p{}".format)})
-    table = typed_dataset(frame, {name: name for name in frame}, skip_unusable=True)
+    table = typed_dataset(frame, {name: name for name in frame}, skip_unusable=list(frame))
     assert table.dataset.names == ("year",)
     assert all("identifier" in table.left_out[name] for name in ("Unnamed: 0", "user_id", "who"))

@@ -10,8 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks.repair_cases import FAMILIES, arrows, distance, missing_edge, study, with_errors
 from dowhy_falsify import DataError, GraphError, InputError, independence_test, read_graph, suggest_repairs
-from dowhy_falsify.checks.repair.search import propose
-from dowhy_falsify.independence import make_test
+from dowhy_falsify.repair.search import propose
 from dowhy_falsify.simulate import garden_example, sample_data
 
 
@@ -89,17 +88,11 @@ def test_three_errors_are_mostly_undone():
 def test_p_values_come_from_rows_that_the_search_never_saw(monkeypatch):
     searched = []
 
-    def spy(misfit, *rest):
-        searched.append(misfit._engine.test.table)
-        return propose(misfit, *rest)
+    def spy(score, *rest):
+        searched.append(score._engine.data)
+        return propose(score, *rest)
 
-    def remembering(choice, table, seed):
-        test = make_test(choice, table, seed)
-        test.table = table
-        return test
-
-    monkeypatch.setattr("dowhy_falsify.checks.repair.procedure.propose", spy)
-    monkeypatch.setattr("dowhy_falsify.api.repair.make_test", remembering)
+    monkeypatch.setattr("dowhy_falsify.repair.procedure.propose", spy)
     data = rows_from("a -> b; c -> d", 300)
     result = suggest_repairs(nx.empty_graph("abcd", nx.DiGraph), data, test="partial_correlation")
     rest = data[~data.a.isin(searched[0].values[0])]
@@ -298,7 +291,7 @@ def test_the_edits_lead_to_the_graph_which_is_acyclic_and_keeps_the_tiers(seed):
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [
-        ({"required": [("a", "nope")]}, GraphError, "'nope', which is not a node"),
+        ({"required": [("a", "nope")]}, GraphError, "'nope', which is no such node"),
         ({"required": ("a", "b")}, InputError, "list of pairs"),
         ({"forbidden": "a -> b"}, InputError, "list of pairs"),
         ({"required": [("a", "c")], "forbidden": [("a", "c")]}, InputError, "a -> c is required"),

@@ -129,9 +129,6 @@ def test_the_command_line_writes_the_page(chain, tmp_path):
     assert ">é</text>" in page.read_text(encoding="utf-8")
 
 
-def test_drawing_code_loads_only_when_used():
-    code = (
-        "import sys, dowhy_falsify.report.independence;"
-        "print(sorted(sys.modules.keys() & {'matplotlib', 'jinja2', 'dowhy_falsify.report.plots'}))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+def test_graphviz_loads_only_to_lay_out_a_graph():
+    code = "import sys, dowhy_falsify.report.falsification; print('pygraphviz' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -1,10 +1,10 @@
-"""The default test, for numeric, categorical and mixed columns.
+"""The default test, for numeric, categorical and mixed columns, in three steps.
 
-The conditioning set splits the rows into `cells` and spans a `basis` of smooth `terms`. Each variable gets a
-`regression` on those, its `features` are bounded functions of the residual, and `products` tests whether two
-variables' features are correlated. Where everything is categorical, `counts` tests the tables instead.
+The `regression` takes the conditioning set out of each variable. Its `features` are a few bounded functions
+of what is left. Their products sum to about zero under independence, and the `variance` says how near.
 """
 
-from dowhy_falsify.independence.auto.statements import AutoTest, residuals
+from dowhy_falsify.independence.auto.residuals import Residuals, residuals
+from dowhy_falsify.independence.auto.statements import AutoTest
 
-__all__ = ["AutoTest", "residuals"]
+__all__ = ["AutoTest", "Residuals", "residuals"]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dowhy_falsify.arrays import Floats, Mask
-from dowhy_falsify.independence.auto.basis import Basis
 from dowhy_falsify.independence.auto.columns import Column, Levels, Scales
-from dowhy_falsify.independence.auto.link import remove_link
-from dowhy_falsify.independence.auto.regression import Fit, mean_squares, numeric_fit, plain_fit
-from dowhy_falsify.independence.auto.steps import remove_steps
+from dowhy_falsify.independence.auto.regression.basis import Basis
+from dowhy_falsify.independence.auto.regression.fit import Fit, mean_squares, numeric_fit, plain_fit
+from dowhy_falsify.independence.auto.regression.link import remove_link
+from dowhy_falsify.independence.auto.regression.steps import remove_steps
 
 _WEIGHTS = (1, 0.85, 0.55)
 _MOST_INDICATORS = 12

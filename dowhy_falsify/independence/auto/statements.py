@@ -1,4 +1,4 @@
-"""The default test's entry points."""
+"""The default test's entry point."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,24 +6,21 @@ from uuid import UUID, uuid4
 
 import numpy as np
 
-from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.dataset import MIN_ROWS, Dataset, sorted_rows, standardised
-from dowhy_falsify.graph.claims import Statement
-from dowhy_falsify.independence.auto.basis import Basis
-from dowhy_falsify.independence.auto.cells import Given
+from dowhy_falsify.arrays import Ints
+from dowhy_falsify.dataset import MIN_ROWS, Dataset, sorted_rows
 from dowhy_falsify.independence.auto.columns import Column, prepare
-from dowhy_falsify.independence.auto.counts import compare_counts
-from dowhy_falsify.independence.auto.gaps import Pattern
-from dowhy_falsify.independence.auto.regression import numeric_fit
-from dowhy_falsify.independence.auto.smooth import compare_smoothly
+from dowhy_falsify.independence.auto.given import Given, Pattern
+from dowhy_falsify.independence.auto.variance.counts import compare_counts
+from dowhy_falsify.independence.auto.variance.smooth import compare_smoothly
 from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 
 
 class AutoTest(IndependenceTest):
     name = "auto"
 
-    def __init__(self, data: Dataset) -> None:
-        self._data, self._token = data, uuid4()
+    def __init__(self, data: Dataset, seed: int = 0) -> None:
+        super().__init__(data, seed)
+        self._token = uuid4()
         # Sums then round alike however the table was sorted. Counts need no such care.
         order = sorted_rows(data.values) if None in data.levels else slice(None)
         self._columns = [
@@ -33,11 +30,11 @@ class AutoTest(IndependenceTest):
         self.bytes_per_worker = data.n_rows * (1200 + 12 * data.n_columns)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _revived, (self._token, self._data)  # a third of the size of the prepared columns
+        return _revived, (self._token, self.data)  # a third of the size of the prepared columns
 
     def evaluate(self, batch: Batch) -> Outcomes:
         conditioning = [self._columns[z] for z in batch.given]
-        pattern = Pattern.of((z.filled for z in conditioning), self._data.n_rows)
+        pattern = Pattern.of((z.filled for z in conditioning), self.data.n_rows)
         if pattern.n_rows < MIN_ROWS:
             return Outcomes.blank(len(batch)).mark(np.zeros(len(batch), bool), np.ones(len(batch), bool))
         given = Given.split(conditioning, pattern)
@@ -48,7 +45,7 @@ class AutoTest(IndependenceTest):
             parts.append(compare_counts([column.levels for column in columns if column.levels], x, y, given))
         if not countable.all():
             pairs = self._involved(batch.x[~countable], batch.y[~countable])
-            parts.append(compare_smoothly(*pairs, given, self._data.n_rows, batch.level))
+            parts.append(compare_smoothly(*pairs, given, self.data.n_rows, batch.level))
         if len(parts) == 1:
             return parts[0]
         return Outcomes.join(parts)[np.argsort(np.argsort(~countable, kind="stable"))]
@@ -71,20 +68,3 @@ def _revived(token: UUID, data: Dataset) -> AutoTest:
             replace(data, values=np.array(data.values))
         )  # not joblib's mapped file
     return test
-
-
-def residuals(data: Dataset, statement: Statement) -> tuple[Floats, Floats]:
-    """``x`` and ``y`` as the test sees them on the statement's complete rows; categories stay codes."""
-    indices = [statement.x, statement.y, *statement.given]
-    values = data.values[indices]
-    values = values[:, ~np.isnan(values).any(axis=0)]
-    x, y, *given = (prepare(own, data.levels[i] is not None) for own, i in zip(values, indices, strict=True))
-    basis = Basis(Given.split(given, Pattern.of([], values.shape[1])))
-
-    def residual(column: Column, codes: Floats) -> Floats:
-        if column.scales is None:
-            return codes
-        fit = numeric_fit([column.scales], basis)
-        return np.zeros(len(codes)) if fit.exact[0] else standardised(fit.residual[0])
-
-    return residual(x, values[0]), residual(y, values[1])

@@ -1,37 +1,32 @@
-"""The pictures that each result offers, on a user's axes or as SVG for a page."""
+"""Pictures, on a user's axes or as SVG for a page. Each draws only what it is handed."""
 
 import inspect
 import io
 import warnings
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dowhy_falsify.errors import InputError
-from dowhy_falsify.report.plots import graphs, permutations, residuals, statements
-
-_PICTURES: dict[str, dict[str, Callable[..., Axes]]] = {
-    "FalsificationResult": {
-        "histogram": permutations.histogram,
-        "graph": graphs.contradictions,
-        "statements": statements.worst_statements,
-        "residuals": residuals.of_graph,
-    },
-    "IndependenceResult": {"residuals": residuals.of_test},
-    "LocalStructureResult": {"graph": graphs.missing_links},
-    "RavelResult": {"graph": graphs.neighbourhood},
-    "RepairResult": {"graph": graphs.edits},
-}
-"""By the name of the result's class, the default first. Each takes the result, a canvas and its options."""
 
 
-def plot(result: Any, kind: str | None, ax: Axes | None, options: dict[str, Any]) -> Axes:
-    draw = _picture(result, kind)
-    known = list(inspect.signature(draw).parameters)[2:]
+class Picture(NamedTuple):
+    draw: Callable[..., Axes]
+    """It takes a `Canvas`, then its options."""
+    heading: str
+    """Empty for a picture that the page leaves out."""
+    caption: str
+
+
+def plot(offered: dict[str, Picture], kind: str | None, ax: Axes | None, options: dict[str, Any]) -> Axes:
+    if kind not in (None, *offered):
+        raise InputError(f"kind must be one of {', '.join(map(repr, offered))}; got {kind!r}.")
+    draw = offered[kind or next(iter(offered))].draw
+    known = list(inspect.signature(draw).parameters)[1:]
     for name, value in options.items():
         if name not in known:
             raise InputError(f"This picture has no option {name}=. It takes {', '.join(['ax', *known])}.")
@@ -40,10 +35,10 @@ def plot(result: Any, kind: str | None, ax: Axes | None, options: dict[str, Any]
             raise InputError(f"{name} must be an integer of at least {least}; got {value!r}.")
     if not isinstance(ax, Axes | None):
         raise InputError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
-    return draw(result, _new_axes if ax is None else lambda *size: ax, **options)
+    return draw(_new_axes if ax is None else lambda *size: ax, **options)
 
 
-def svg(result: Any, kind: str | None) -> tuple[str, float]:
+def svg(picture: Picture, kind: str) -> tuple[str, float]:
     """An ``<svg>`` element and its width in inches. The user's matplotlib settings play no part."""
     settings = {"svg.fonttype": "none", "svg.hashsalt": f"plot {kind}"}  # real text, repeatable ids
     with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
@@ -54,16 +49,9 @@ def svg(result: Any, kind: str | None) -> tuple[str, float]:
             figure.set_size_inches(width, height)
             return figure.subplots()
 
-        _picture(result, kind)(result, canvas)
+        picture.draw(canvas)
         figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return "<svg" + text.getvalue().partition("<svg")[2], figure.get_figwidth()
-
-
-def _picture(result: Any, kind: str | None) -> Callable[..., Axes]:
-    offered = next(_PICTURES[cls.__name__] for cls in type(result).__mro__ if cls.__name__ in _PICTURES)
-    if kind not in (None, *offered):
-        raise InputError(f"kind must be one of {', '.join(map(repr, offered))}; got {kind!r}.")
-    return offered[kind or next(iter(offered))]
 
 
 def _new_axes(width: float, height: float) -> Axes:

@@ -13,7 +13,7 @@ Canvas: TypeAlias = Callable[[float, float], Axes]
 """Gives the axes to draw on. A plot asks for its best width and height, in inches, and may not get them."""
 
 # From Okabe and Ito's palette for colour-blind readers. Every colour also has its own dash, marker or hatch.
-RED, BLUE, SKY, PURPLE, GREY = "#D55E00", "#0072B2", "#56B4E9", "#CC79A7", "#8A8A8A"
+RED, AMBER, BLUE, SKY, PURPLE, GREY = "#D55E00", "#E69F00", "#0072B2", "#56B4E9", "#CC79A7", "#8A8A8A"
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 

@@ -19,7 +19,7 @@ from matplotlib.textpath import text_to_path
 
 from dowhy_falsify.arrays import Floats
 from dowhy_falsify.report.plots.canvas import AS_TYPED, GREY, Canvas, folded, legend, titled
-from dowhy_falsify.report.plots.layout import Layout, lay_out
+from dowhy_falsify.report.plots.placement import Placement, lay_out
 
 _FONT = 10
 _MOST_ROUTED = 150  # edges; routing more around the nodes spreads a graph over several screens
@@ -35,12 +35,12 @@ class Style(NamedTuple):
     width: float = 2
 
 
-class Link(NamedTuple):
+class Line(NamedTuple):
     tail: Hashable
     head: Hashable
     style: Style
 
-    def faint(self) -> "Link":
+    def faint(self) -> "Line":
         return self._replace(style=self.style._replace(colour=self.style.colour + "70", width=0.6))
 
 
@@ -51,7 +51,7 @@ _CONFOUNDED = Style("hidden common cause", GREY, (0, (4, 2)), heads=2, width=1)
 def draw_graph(
     canvas: Canvas,
     graph: nx.DiGraph,
-    marks: Sequence[Link],
+    marks: Sequence[Line],
     title: str,
     most_nodes: int | None = None,
     around: Sequence[Hashable] = (),
@@ -71,10 +71,10 @@ def draw_graph(
     ends = [(index[link.tail], index[link.head]) for link in links]
     routed = [len(links) <= _MOST_ROUTED or link in marks for link in links]
     links = [link if clear else link.faint() for link, clear in zip(links, routed, strict=True)]
-    labels, layout = _arranged(names, ends, routed, directions)
+    labels, placement = _arranged(names, ends, routed, directions)
 
-    width, height = layout.size
-    scale = max(layout.zoom, 0.85) / 72
+    width, height = placement.size
+    scale = max(placement.zoom, 0.85) / 72
     ax = canvas(max(width * scale, 6) + 0.1, height * scale + 0.8 + 0.2 * title.count("\n"))
     # Margins keep a small graph from swelling, and leave a narrow one room for its title and legend.
     room = max(ax.bbox.width * 72 / ax.figure.dpi, height * ax.bbox.width / ax.bbox.height * 0.8)
@@ -83,10 +83,10 @@ def draw_graph(
     ax.set_axis_off()
     styles = list(dict.fromkeys(link.style for link in links))
     for style in styles:
-        curves = [curve for curve, link in zip(layout.curves, links, strict=True) if link.style == style]
+        curves = [curve for curve, link in zip(placement.curves, links, strict=True) if link.style == style]
         _draw_curves(ax, curves, style)
     hidden = {node for node in nodes if graph.nodes[node].get("observed") == "no"}
-    for node, label, middle, box in zip(nodes, labels, layout.centres, layout.boxes, strict=True):
+    for node, label, middle, box in zip(nodes, labels, placement.centres, placement.boxes, strict=True):
         _draw_node(ax, label, middle, box, node in (around or marked), node in hidden)
     keys: list[Any] = [
         Line2D([], [], color=s.colour, ls=s.dashes, lw=s.width, label=s.label) for s in styles if s.label
@@ -99,8 +99,8 @@ def draw_graph(
 
 
 def _contents(
-    graph: nx.DiGraph, marks: Sequence[Link], seeds: list[Hashable], most: int | None
-) -> tuple[list[Hashable], list[Link], int]:
+    graph: nx.DiGraph, marks: Sequence[Line], seeds: list[Hashable], most: int | None
+) -> tuple[list[Hashable], list[Line], int]:
     """The nodes and links to draw, and how many nodes are left out. ``a <-> b`` becomes a link again."""
     pairs = [node for node, implicit in graph.nodes(data="implicit") if implicit and graph.degree(node) == 2]
     confounded = sorted((sorted(graph.succ[node], key=str) for node in pairs), key=str)
@@ -108,23 +108,23 @@ def _contents(
     shown = graph.subgraph(_focus(graph, seeds, most))
     marked = {frozenset(mark[:2]) for mark in marks}
     edges = sorted(shown.edges(data="style", default=_EDGE), key=str)
-    links = [Link(a, b, own) for a, b, own in edges if {a, b} not in marked]
-    links += [*(Link(a, b, _CONFOUNDED) for a, b in confounded), *marks]
+    links = [Line(a, b, own) for a, b, own in edges if {a, b} not in marked]
+    links += [*(Line(a, b, _CONFOUNDED) for a, b in confounded), *marks]
     links = [link for link in links if link.tail in shown and link.head in shown]
     return list(shown), links, len(graph) - len(shown)
 
 
 def _arranged(
     names: list[Hashable], ends: list[tuple[int, int]], routed: list[bool], directions: Sequence[str]
-) -> tuple[list[str], Layout]:
+) -> tuple[list[str], Placement]:
     """Whichever direction and folding of the names shrinks least on a screen."""
     options = []
     for letters, direction in product((24, 12), directions):
         labels = [folded(name, letters) for name in names]
-        layout = lay_out(np.array([_box(label) for label in labels]), ends, routed, direction)
-        if layout.zoom > 0.85:
-            return labels, layout
-        options.append((layout.zoom * (1 if letters > 12 else 0.9), labels, layout))
+        placement = lay_out(np.array([_box(label) for label in labels]), ends, routed, direction)
+        if placement.zoom > 0.85:
+            return labels, placement
+        options.append((placement.zoom * (1 if letters > 12 else 0.9), labels, placement))
     return max(options, key=lambda option: option[0])[1:]
 
 

@@ -1,35 +1,32 @@
 """The given graph among its relabellings."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from dowhy_falsify.checks.falsification import Falsification
+from dowhy_falsify.report.phrases import p_text
 from dowhy_falsify.report.plots.canvas import BLUE, RED, SKY, Canvas, legend, nothing, titled
-from dowhy_falsify.report.words import p_text
-
-if TYPE_CHECKING:
-    from dowhy_falsify.report.falsification import FalsificationResult
 
 _BINS = 40
 
 
-def histogram(result: "FalsificationResult", canvas: Canvas) -> Axes:
-    """The statistic that the verdict used. Counts that stopped early are finished first."""
-    if not result.n_statements:
+def histogram(found: Falsification, verdict: str, falsifiable: bool, canvas: Canvas) -> Axes:
+    """The statistic that the verdict used."""
+    given, n_statements = found.given, found.given.tested[0]
+    if not n_statements:
         return nothing(canvas, "The graph claims no independence, so there is nothing to compare.")
-    given, tally = result._found.given, result._found.baseline.finish()
+    tally = found.full_counts
     by_share, by_misfit = tally.no_worse_than(given)
-    if result.rule == "paper" or not result._engine.test.batched:
-        values, own, hits, p_value = tally.share, given.share[0], by_share, p_text(result.p_lmc, "p_lmc")
+    if found.rule == "paper" or not found.engine.test.batched:
+        values, own, hits, p_value = tally.share, given.share[0], by_share, p_text(found.p_lmc.value, "p_lmc")
         # Bins hold equally many possible counts, or the bars would show a pattern that is not there.
-        step = -(-result.n_statements * max(np.ptp(np.append(values, own)), 1e-9) // _BINS)
-        width, edge = step / result.n_statements, own + 0.5 / result.n_statements
+        step = -(-n_statements * max(np.ptp(np.append(values, own)), 1e-9) // _BINS)
+        width, edge = step / n_statements, own + 0.5 / n_statements
         axis = "Share of statements violated"
     else:
         values, own, hits = tally.misfit, given.misfit[0], by_misfit
-        p_value, axis = p_text(result.p_misfit, "p_misfit"), "Mean squared strength of the statements"
+        p_value, axis = p_text(found.p_misfit.value, "p_misfit"), "Mean squared strength of the statements"
         width = max(np.ptp(np.append(values, own)), own / 2, 1e-6) / _BINS
         edge = values[hits].max(initial=own) + width / 1000  # ties fall on the given graph's side
     first, last = (np.array([min(values.min(), own), max(values.max(), own)]) - edge) // width
@@ -48,5 +45,5 @@ def histogram(result: "FalsificationResult", canvas: Canvas) -> Axes:
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     legend(ax, 38)
-    why = p_value if result.falsifiable else f"not falsifiable, {p_text(result.p_tpa, 'p_tpa')}; {p_value}"
-    return titled(ax, f"{result.verdict.capitalize()} ({why})", f"{axis} (lower is better)", "Relabellings")
+    why = p_value if falsifiable else f"not falsifiable, {p_text(found.p_tpa.value, 'p_tpa')}; {p_value}"
+    return titled(ax, f"{verdict.capitalize()} ({why})", f"{axis} (lower is better)", "Relabellings")

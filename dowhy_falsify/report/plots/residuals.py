@@ -1,8 +1,5 @@
 """One statement: what is left of ``x`` and ``y`` once the conditioning set is accounted for."""
 
-from itertools import zip_longest
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,8 +10,10 @@ from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.dataset import Dataset, shuffled_rows
 from dowhy_falsify.errors import InputError
 from dowhy_falsify.graph.claims import Statement
-from dowhy_falsify.independence.auto import residuals
+from dowhy_falsify.independence import Findings
+from dowhy_falsify.independence.auto.residuals import Side
 from dowhy_falsify.independence.batch import TRIVIAL
+from dowhy_falsify.report.phrases import given_clause, p_text
 from dowhy_falsify.report.plots.canvas import (
     AS_TYPED,
     GREY,
@@ -27,67 +26,54 @@ from dowhy_falsify.report.plots.canvas import (
     shortened,
     titled,
 )
-from dowhy_falsify.report.words import given_clause, p_text
-
-if TYPE_CHECKING:
-    from dowhy_falsify.report.falsification import FalsificationResult
-    from dowhy_falsify.report.independence import IndependenceResult
 
 _MOST_POINTS = 1500
-_MOST_LEVELS = 10
 
 
-def of_graph(result: "FalsificationResult", canvas: Canvas, statement: int = 0) -> Axes:
-    """``statement`` is a row of ``result.lmc``, by its index."""
-    if not result.n_statements:
+def of_row(findings: Findings, table: pd.DataFrame, canvas: Canvas, statement: int = 0) -> Axes:
+    """``statement`` is a row of the table, by its index."""
+    if table.empty:
         return nothing(canvas, "The graph claims no independence, so there is nothing to test.")
-    if statement not in result.lmc.index:
-        raise InputError(f"lmc has rows 0 to {result.n_statements - 1}. Name one; got statement={statement}.")
-    row, data = result.lmc.loc[statement], result._problem.data
+    if statement not in table.index:
+        raise InputError(f"lmc has rows 0 to {len(table) - 1}. Name one; got statement={statement}.")
+    row, data = table.loc[statement], findings.data
     index = data.names.index
-    asked = Statement(index(row.x), index(row.y), tuple(map(index, row.given)))
-    return _draw(canvas, data, asked, p_text(row.p_adjusted, "adjusted p"), row.note)
-
-
-def of_test(result: "IndependenceResult", canvas: Canvas) -> Axes:
-    return _draw(canvas, result._data, result._statement, p_text(result.p_value), " ".join(result.notes))
-
-
-def _draw(canvas: Canvas, data: Dataset, statement: Statement, evidence: str, note: str) -> Axes:
-    x, y, given = statement
-    if data.levels[y] and not data.levels[x]:
-        x, y = y, x
-    across, up = residuals(data, Statement(x, y, given))
-    if TRIVIAL in note or not (np.ptp(across) and np.ptp(up)):
+    across, up, correlation = findings.residuals(
+        Statement(index(row.x), index(row.y), tuple(map(index, row.given)))
+    )
+    if row.note == TRIVIAL or not (np.ptp(across.values) and np.ptp(up.values)):
         return nothing(canvas, "A variable is constant, or fixed by those given: nothing is left to draw.")
     ax = canvas(6.4, 4.8)
-    if data.levels[y]:
-        _level_pairs(ax, data, Statement(x, y, given))
+    if correlation is None:
+        _scatter(ax, across.values, up.values, across.shown)
     else:
-        _scatter(ax, across, up, data.levels[x])
-    labels = [_axis_label(data, *side, given) for side in ((x, across), (y, up))]
-    names = [shortened(data.names[v], 60) for v in (x, y, *given)]
-    return titled(
-        ax, f"{names[0]} and {names[1]}{given_clause(names[2:])}\n{evidence}; {len(up):,} rows", *labels
+        _level_pairs(ax, correlation)
+    labels = [_label(ax, axis, data, side, bool(row.given)) for axis, side in (("x", across), ("y", up))]
+    x, y, *given = (
+        shortened(name, 60) for name in (data.names[across.column], data.names[up.column], *row.given)
     )
+    evidence = p_text(row.p_adjusted, "adjusted p") if len(table) > 1 else p_text(row.p_value)
+    return titled(ax, f"{x} and {y}{given_clause(given)}\n{evidence}; {len(up.values):,} rows", *labels)
 
 
-def _axis_label(data: Dataset, column: int, values: Floats, given: tuple[int, ...]) -> str:
-    name = folded(data.names[column], 40)
-    if not data.levels[column]:
-        return f"{name} ({'residual, ' if given else ''}in s.d.)"
-    present = len(np.unique(values))
-    return f"{name} (the {_MOST_LEVELS} commonest of {present} levels)" if present > _MOST_LEVELS else name
+def _label(ax: Axes, axis: str, data: Dataset, side: Side, conditional: bool) -> str:
+    """Name a category's levels along the axis, and return the axis's own label."""
+    name, levels, shown = folded(data.names[side.column], 40), data.levels[side.column], side.shown
+    if not levels:
+        return f"{name} ({'residual, ' * conditional}in s.d.)"
+    width = max(6, 55 // len(shown)) if axis == "x" else 20
+    names = [folded(levels[code], width, 2 * width) for code in shown]
+    (ax.set_xticks if axis == "x" else ax.set_yticks)(range(len(shown)), names, fontsize="small", **AS_TYPED)
+    present = len(np.unique(side.values))
+    return f"{name} (the {len(shown)} commonest of {present} levels)" if present > len(shown) else name
 
 
-def _scatter(ax: Axes, x: Floats, y: Floats, levels: tuple[object, ...] | None) -> None:
+def _scatter(ax: Axes, x: Floats, y: Floats, shown: Ints) -> None:
     """If the statement holds, the means lie on the zero line."""
     rng = np.random.default_rng(0)
     order = shuffled_rows(np.array([x, y]).round(9), rng)
     x, y = x[order], y[order]
-    if levels:
-        shown = _commonest(x)
-        _name_levels(ax, "x", levels, shown)
+    if levels := len(shown):
         kept = np.isin(x, shown)
         x, y = np.searchsorted(shown, x[kept]).astype(float), y[kept]
     # Tied values share a group.
@@ -115,39 +101,15 @@ def _scatter(ax: Axes, x: Floats, y: Floats, levels: tuple[object, ...] | None) 
     legend(ax, 50)
 
 
-def _level_pairs(ax: Axes, data: Dataset, statement: Statement) -> None:
+def _level_pairs(ax: Axes, correlation: Floats) -> None:
     """Two categories have no residuals, and their raw counts would ignore the conditioning set.
 
     Their levels' indicators do have residuals, so we show how those correlate.
     """
-    x, y, given = statement
-    values = data.values[[x, y, *given]]
-    values = values[:, ~np.isnan(values).any(axis=0)]
-    columns, rows = _commonest(values[0]), _commonest(values[1])
-    kinds = (None, None, *(data.levels[z] for z in given))
-    asked, pairs = Statement(0, 1, tuple(range(2, len(kinds)))), []
-    for a, b in zip_longest(columns, rows, fillvalue=-1):
-        indicators = np.vstack([values[0] == a, values[1] == b, values[2:]])
-        pairs.append(residuals(Dataset(tuple(range(len(kinds))), indicators, kinds), asked))
-    across, up = np.array(pairs).transpose(1, 0, 2)
-    correlation = up[: len(rows)] @ across[: len(columns)].T / values.shape[1]
     limit = np.clip(1.4 * np.abs(correlation).max(), 0.3, 1)  # so that noise stays pale
-    edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
+    edges = (np.arange(count + 1) - 0.5 for count in correlation.shape[::-1])
     mesh = ax.pcolormesh(*edges, correlation, cmap="PuOr_r", vmin=-limit, vmax=limit)
     for (row, column), value in np.ndenumerate(correlation):
         ink = "white" if abs(value) > 0.6 * limit else "black"
         ax.text(column, row, f"{value:z.2f}", ha="center", va="center", color=ink, fontsize="small")
     ax.figure.colorbar(mesh, ax=ax, label="Partial correlation of two levels (0 if independent)")
-    _name_levels(ax, "x", data.levels[x] or (), columns)
-    _name_levels(ax, "y", data.levels[y] or (), rows)
-
-
-def _commonest(codes: Floats) -> Ints:
-    present, counts = np.unique(codes.astype(int), return_counts=True)
-    return np.sort(present[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
-
-
-def _name_levels(ax: Axes, side: str, levels: tuple[object, ...], shown: Ints) -> None:
-    width = max(6, 55 // len(shown)) if side == "x" else 20
-    names = [folded(levels[code], width, 2 * width) for code in shown]
-    (ax.set_xticks if side == "x" else ax.set_yticks)(range(len(shown)), names, fontsize="small", **AS_TYPED)

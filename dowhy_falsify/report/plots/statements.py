@@ -1,11 +1,12 @@
 """The worst statements, each with the interval of its strength."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from dowhy_falsify.report.falsification_text import without_mirrors
+from dowhy_falsify.report.phrases import STRENGTHS, given_clause
 from dowhy_falsify.report.plots.canvas import (
     AS_TYPED,
     BLUE,
@@ -17,19 +18,17 @@ from dowhy_falsify.report.plots.canvas import (
     shortened,
     titled,
 )
-from dowhy_falsify.report.words import STRENGTHS, counted, given_clause
-
-if TYPE_CHECKING:
-    from dowhy_falsify.report.falsification import FalsificationResult
+from dowhy_falsify.report.tables import without_mirrors
+from dowhy_falsify.words import counted
 
 _LINE = 60
 
 
-def worst_statements(result: "FalsificationResult", canvas: Canvas, most: int = 10) -> Axes:
+def worst_statements(lmc: pd.DataFrame, level: float, canvas: Canvas, most: int = 10) -> Axes:
     """A test that yields no strengths gets its p-values drawn instead."""
-    if not result.n_statements:
+    if lmc.empty:
         return nothing(canvas, "The graph claims no independence, so there is nothing to test.")
-    rows = without_mirrors(result.lmc.head(2 * most)).head(most)
+    rows = without_mirrors(lmc.head(2 * most)).head(most)
     labels = [_label(row) for row in rows.itertuples()]
     lines = [label.split("\n") for label in labels]
     longest = max(len(line) for label in lines for line in label)
@@ -52,7 +51,7 @@ def worst_statements(result: "FalsificationResult", canvas: Canvas, most: int = 
         for word, span in STRENGTHS.items():
             ax.text(sum(span) / 2, -0.75, word, ha="center", va="center", color=GREY, fontsize="x-small")
     else:
-        ax.set(xscale="log", xlim=(1, min(value.min(), result.significance_ci) / 3))
+        ax.set(xscale="log", xlim=(1, min(value.min(), level) / 3))
     ax.set_ylim(len(rows) - 0.5, -1)
     ax.set_yticks(place, labels, fontsize="small", **AS_TYPED)
     ax.grid(axis="x" if sized else "y", color=GREY, alpha=0.3)
@@ -62,7 +61,7 @@ def worst_statements(result: "FalsificationResult", canvas: Canvas, most: int = 
         if sized
         else "p-value, before correction (cut off at 1e-15)"
     )
-    return titled(ax, f"Claimed independent: the worst of {counted(result.n_statements, 'statement')}", axis)
+    return titled(ax, f"Claimed independent: the worst of {counted(len(lmc), 'statement')}", axis)
 
 
 def _label(row: Any) -> str:

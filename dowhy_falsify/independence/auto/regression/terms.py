@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.independence.auto.cells import Given
+from dowhy_falsify.independence.auto.given import Given
 
 # The terms stop growing with the rows here, so that time is linear in the rows from then on.
 _ROWS_AT_FULL_SIZE = 10_000

@@ -1,4 +1,4 @@
-"""A best-first search for the graph with the least misfit plus a price for each edit."""
+"""A best-first search for the graph with the least score plus a price for each edit."""
 
 import heapq
 from collections.abc import Callable, Iterator, Mapping
@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 
 from dowhy_falsify.arrays import Floats
-from dowhy_falsify.checks.repair.misfit import Misfit
-from dowhy_falsify.checks.repair.space import Edge, Edges, Space, flipped
+from dowhy_falsify.repair.score import Score
+from dowhy_falsify.repair.space import Edge, Edges, Space, flipped
 
 _REVERSAL = 1 / 3
 """As a share of an addition's price. Added edges can mimic any reversal, so they must be dearer."""
@@ -30,26 +30,25 @@ _PATIENCE = 3
 Moves = Callable[[Edges, Floats], Iterator[Edges]]
 
 
-def propose(misfit: Misfit, max_edits: int, on_step: Callable[[], object]) -> Edges:
+def propose(score: Score, max_edits: int) -> Edges:
     """The best graph found with at most ``max_edits`` additions and reversals."""
-    start = misfit.space.start
+    start = score.space.start
 
     def moves(edges: Edges, costs: Floats) -> Iterator[Edges]:
-        on_step()
         near = chain(_mending(edges, costs), _simplifying(edges, start))
         return (graph for graph in near if len(graph - start) <= max_edits)
 
-    return _best_first(misfit, start, moves, 3 * max_edits + _PATIENCE)
+    return _best_first(score, start, moves, 3 * max_edits + _PATIENCE)
 
 
-def settle(misfit: Misfit, edges: Edges, shown: Mapping[Edge, Edge]) -> Edges:
+def settle(score: Score, edges: Edges, shown: Mapping[Edge, Edge]) -> Edges:
     """Take back edits that are of no use, turn added edges the better way, and try the `trades`."""
-    start = misfit.space.start
+    start = score.space.start
 
     def moves(graph: Edges, _: Floats) -> Iterator[Edges]:
         return chain(_revising(graph, start), trades(graph, start, shown))
 
-    return _best_first(misfit, edges, moves, 3 * len(edges - start))
+    return _best_first(score, edges, moves, 3 * len(edges - start))
 
 
 def trades(edges: Edges, start: Edges, shown: Mapping[Edge, Edge]) -> Iterator[Edges]:
@@ -67,8 +66,8 @@ def undone(edges: Edges, edge: Edge, start: Edges) -> Edges:
     return flipped(edges, edge) if edge[::-1] in start else edges - {edge}
 
 
-def _best_first(misfit: Misfit, first: Edges, moves: Moves, n_steps: int) -> Edges:
-    space, start = misfit.space, misfit.space.start
+def _best_first(score: Score, first: Edges, moves: Moves, n_steps: int) -> Edges:
+    space, start = score.space, score.space.start
     weights = np.full((space.n_nodes, space.n_nodes), 0.5)
     for source, target in start:
         weights[source, target] = weights[target, source] = _DRAWN / 2
@@ -79,9 +78,9 @@ def _best_first(misfit: Misfit, first: Edges, moves: Moves, n_steps: int) -> Edg
     for _ in range(n_steps + 1):
         allowed = {graph: found for graph in near - seen if (found := space.claims(graph)) is not None}
         seen |= near
-        misfit.prepare(chain.from_iterable(allowed.values()))
+        score.prepare(chain.from_iterable(allowed.values()))
         for graph, claims in allowed.items():
-            cost = float(np.vdot(misfit.by_pair(claims), weights)) + _price(graph, space)
+            cost = float(np.vdot(score.by_pair(claims), weights)) + _price(graph, space)
             # Rounded, so that ties go by the nodes' names and not by rounding errors.
             heapq.heappush(queue, (round(cost, 4), sorted(graph ^ start), graph))
         front = [heapq.heappop(queue) for _ in range(min(_WIDTH, len(queue)))]
@@ -89,7 +88,7 @@ def _best_first(misfit: Misfit, first: Edges, moves: Moves, n_steps: int) -> Edg
             (lowest, _, best), stale = front[0], 0
         elif (stale := stale + 1) > _PATIENCE:
             break
-        near = {new for *_, graph in front for new in moves(graph, misfit.by_pair(space.claims(graph) or []))}
+        near = {new for *_, graph in front for new in moves(graph, score.by_pair(space.claims(graph) or []))}
     return best
 
 

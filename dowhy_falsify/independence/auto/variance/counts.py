@@ -16,9 +16,9 @@ from scipy.special import chdtrc
 
 from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.dataset import MIN_ROWS
-from dowhy_falsify.independence.auto.cells import Given
 from dowhy_falsify.independence.auto.columns import Levels
-from dowhy_falsify.independence.auto.products import power_traces, three_cumulants
+from dowhy_falsify.independence.auto.given import Given
+from dowhy_falsify.independence.auto.variance.products import power_traces, three_cumulants
 from dowhy_falsify.independence.batch import Outcomes
 
 _MOST_POOLED = 100
@@ -45,7 +45,7 @@ def compare_counts(columns: Sequence[Levels], x: Ints, y: Ints, given: Given) ->
     # Cramér's V, less what chance gives it.
     beyond_chance = (by_cell - table_df - 2 * np.sqrt(2 * table_df)) / np.maximum(capacity, 1)
     strength = np.sqrt(np.clip(np.maximum(fit, beyond_chance), 0, 1))
-    outcomes = Outcomes(p_value, strength, n_rows.astype(int), df, np.full(len(x), "", dtype=object))
+    outcomes = Outcomes.of(p_value, strength, n_rows.astype(int), df)
     return outcomes.mark(trivial=varying == 0, too_few_rows=(n_rows < MIN_ROWS) | (df < 3))
 
 

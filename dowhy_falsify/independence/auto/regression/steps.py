@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.independence.auto.link import centre_and_scale, squashed
+from dowhy_falsify.independence.auto.regression.link import centre_and_scale, squashed
 
 _ROWS_PER_BIN = 8
 _ALL_BINS = 2.0  # the z-score of all bins' means together from which they are taken out

@@ -2,18 +2,18 @@
 
 from collections.abc import Collection
 
-from dowhy_falsify.checks.repair.misfit import Misfit
-from dowhy_falsify.checks.repair.space import Edge, Edges, flipped
 from dowhy_falsify.graph.equivalence import compelled_edges
+from dowhy_falsify.repair.score import Score
+from dowhy_falsify.repair.space import Edge, Edges, flipped
 
 MARGIN = 6.0
-"""A graph fits clearly worse if its misfit is larger by this: one more claim failing at about p = 0.001."""
+"""A graph fits clearly worse if its score is larger by this: one more claim failing at about p = 0.001."""
 _MOST_RIVALS = 64
 
 
-def rivals(misfit: Misfit, edges: Edges, loose: Collection[Edge]) -> list[Edges]:
+def rivals(score: Score, edges: Edges, loose: Collection[Edge]) -> list[Edges]:
     """Other ways to direct the ``loose`` edges that fit about as well, those with the fewest flips first."""
-    space, limit = misfit.space, misfit.total(edges) + MARGIN
+    space, limit = score.space, score.total(edges) + MARGIN
     found, seen = [edges], {edges}
     for graph in found:
         whole = space.graph(graph)
@@ -23,16 +23,16 @@ def rivals(misfit: Misfit, edges: Edges, loose: Collection[Edge]) -> list[Edges]
             seen.add(rival)
             # Reversing a covered edge gives a Markov-equivalent graph (Chickering 1995).
             covered = {*whole.pred[edge[0]], edge[0]} == set(whole.pred[edge[1]])
-            if covered or misfit.total(rival) < limit:
+            if covered or score.total(rival) < limit:
                 found.append(rival)
         if len(found) > max(_MOST_RIVALS, len(loose)):
             break
     return found[1:]
 
 
-def directions(misfit: Misfit, edges: Edges, others: Collection[Edges]) -> dict[Edge, str]:
+def directions(score: Score, edges: Edges, others: Collection[Edges]) -> dict[Edge, str]:
     """What decides the direction of each added or reversed edge, if anything does."""
-    space = misfit.space
+    space = score.space
     whole = space.graph(edges)
     # A collider with a latent parent need not show among the observed nodes.
     compelled = compelled_edges(whole) & compelled_edges(whole.subgraph(range(space.n_nodes)))
@@ -47,18 +47,18 @@ def directions(misfit: Misfit, edges: Edges, others: Collection[Edges]) -> dict[
     return {edge: decider(edge) for edge in edges - space.start}
 
 
-def hidden_causes(misfit: Misfit, edges: Edges) -> dict[Edge, str]:
+def hidden_causes(score: Score, edges: Edges) -> dict[Edge, str]:
     """How a hidden common cause fits in place of each added edge.
 
     A DAG needs several edges to mimic one, so it is "simpler" if it also replaces an addition beside it.
     """
-    start, limit = misfit.space.start, misfit.total(edges) + MARGIN
+    start, limit = score.space.start, score.total(edges) + MARGIN
     added = {edge for edge in edges - start if edge[::-1] not in start}
 
     def verdict(edge: Edge) -> str:
         beside = [other for other in added - {edge} if not set(other).isdisjoint(edge)]
-        if any(misfit.total(edges - {edge, other}, confounded=edge) < limit for other in beside):
+        if any(score.total(edges - {edge, other}, confounded=edge) < limit for other in beside):
             return "simpler"
-        return "possible" if misfit.total(edges - {edge}, confounded=edge) < limit else "fits worse"
+        return "possible" if score.total(edges - {edge}, confounded=edge) < limit else "fits worse"
 
     return {edge: verdict(edge) for edge in added}

@@ -5,7 +5,7 @@ edit with probability at most alpha, whatever the search does. Each edit must th
 rows that had no part in choosing it.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import compress
 
@@ -13,18 +13,16 @@ import networkx as nx
 import numpy as np
 
 from dowhy_falsify.arrays import Mask
-from dowhy_falsify.checks.falsification import check_claims
-from dowhy_falsify.checks.findings import Findings
 from dowhy_falsify.checks.minimality import check_minimality
-from dowhy_falsify.checks.repair import doubts
-from dowhy_falsify.checks.repair.confirmation import applied, witnesses
-from dowhy_falsify.checks.repair.misfit import Misfit
-from dowhy_falsify.checks.repair.search import propose, settle, trades
-from dowhy_falsify.checks.repair.space import Edge, Edges, Space
-from dowhy_falsify.dataset import Dataset, shuffled_rows
-from dowhy_falsify.graph.claims import Statement, parental_claims
-from dowhy_falsify.independence import Engine, Outcomes
+from dowhy_falsify.dataset import Dataset
+from dowhy_falsify.graph.claims import Statement
+from dowhy_falsify.independence import Engine, Findings, Outcomes
 from dowhy_falsify.independence.batch import TRIVIAL
+from dowhy_falsify.repair import doubts
+from dowhy_falsify.repair.confirmation import applied, witnesses
+from dowhy_falsify.repair.score import Score
+from dowhy_falsify.repair.search import propose, settle, trades
+from dowhy_falsify.repair.space import Edge, Edges, Space
 
 CHOOSING_SHARE = 0.6
 """Choosing among many edits takes more rows than confirming a few."""
@@ -34,15 +32,15 @@ _FEWEST_EVENTS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Witnesses:
     """One statement for each of some edges."""
 
     edges: list[Edge]
     findings: Findings
 
     @classmethod
-    def of(cls, engine: Engine, statements: dict[Edge, Statement]) -> "Evidence":
-        return cls(list(statements), Findings.of(engine, list(statements.values())))
+    def of(cls, engine: Engine, statements: dict[Edge, Statement]) -> "Witnesses":
+        return cls(list(statements), engine.find(list(statements.values())))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +50,9 @@ class Repair:
     graph: nx.DiGraph
     before: Findings
     after: Findings
-    proposed: Evidence
+    proposed: Witnesses
     """The additions and reversals that the search chose, tested on the held-out rows."""
-    unsupported: Evidence
+    unsupported: Witnesses
     """The edges for which all the rows show no dependence, removed or not."""
     directions: dict[Edge, str]
     hidden_causes: dict[Edge, str]
@@ -65,73 +63,64 @@ class Repair:
 
 def repair(
     space: Space,
-    data: Dataset,
-    engine_for: Callable[[Dataset], Engine],
-    guide_for: Callable[[Dataset], Engine],
+    engine: Engine,
     *,
     alpha: float,
     max_edits: int,
     removals: str,
-    seed: int,
     undirected: Collection[Edge] = (),
-    on_step: Callable[[], object] = lambda: None,
 ) -> Repair:
-    """The test of ``engine_for`` gives every p-value; that of ``guide_for``, a batched one, compares graphs.
+    """The engine's test gives every p-value, and its guide compares graphs.
 
     ``undirected`` are the edges whose direction the user left open.
     """
-    engine, misfit = engine_for(data), Misfit(space, guide_for(data))
+    data, score = engine.data, Score(space, engine.guide)
     edges, start = space.start, space.graph(space.start)
-    before = check_claims(engine, parental_claims(start, space.n_nodes))
-    proposed = Evidence([], Findings([], Outcomes.blank(0)))
+    before = engine.find(space.scope.claims(space.dag(edges)).statements()).checked()
+    proposed = Witnesses.of(engine, {})
     removed: dict[Edge, Statement] = {}
     confirmed: dict[Edge, Edge] = {}  # each edit, with the pair that it showed to be dependent
-    rows = shuffled_rows(data.values, np.random.default_rng(seed))
-    choosing, held_out = np.split(rows, [round(CHOOSING_SHARE * data.n_rows)])
+    choosing, held_out = data.split(CHOOSING_SHARE, engine.seed)
 
     if (before.p_adjusted <= alpha).any():
-        guide = Misfit(space, guide_for(data.take(choosing)))
-        proposal = propose(guide, max_edits, on_step)
-        proposed = Evidence.of(engine_for(data.take(held_out)), witnesses(guide, proposal))
+        guide = Score(space, engine.guide.on(choosing))
+        proposal = propose(guide, max_edits)
+        proposed = Witnesses.of(engine.on(held_out), witnesses(guide, proposal))
         p_adjusted = proposed.findings.p_adjusted
         confirmed = {
             proposed.edges[i]: proposed.findings.statements[i][:2]
             for i in np.argsort(p_adjusted, stable=True)
             if p_adjusted[i] <= alpha
         }
-        edges = settle(misfit, applied(space, edges, confirmed), confirmed)
+        edges = settle(score, applied(space, edges, confirmed), confirmed)
         if removals != "none" and (dropped := _dropped(guide, engine, proposal, alpha)):
-            lighter = settle(misfit, applied(space, space.start.difference(dropped), confirmed), confirmed)
-            if misfit.total(lighter) < misfit.total(edges) - doubts.MARGIN:  # they were in an edit's way
+            lighter = settle(score, applied(space, space.start.difference(dropped), confirmed), confirmed)
+            if score.total(lighter) < score.total(edges) - doubts.MARGIN:  # they were in an edit's way
                 edges, removed = lighter, dropped
 
-    weak = _weak(misfit, engine, edges, _quiet(data), alpha)
+    weak = _weak(score, engine, edges, _quiet(data), alpha)
     if removals == "all" or (removals == "auto" and not _wholesale(space, edges, weak)):
         edges = edges.difference(weak)
 
     added = [edge for edge in edges - space.start if edge[::-1] not in space.start]
-    rivals = doubts.rivals(misfit, edges, {*added, *undirected})
-    limit = misfit.total(edges) + doubts.MARGIN
-    traded = [other for other in trades(edges, space.start, confirmed) if misfit.total(other) < limit]
-    graph = space.graph(edges)
-    after = before
-    if edges != space.start:
-        after = Findings.of(engine, parental_claims(graph, space.n_nodes).statements())
+    rivals = doubts.rivals(score, edges, {*added, *undirected})
+    limit = score.total(edges) + doubts.MARGIN
+    traded = [other for other in trades(edges, space.start, confirmed) if score.total(other) < limit]
     return Repair(
         start,
-        graph,
+        space.graph(edges),
         before,
-        after,
+        engine.find(space.scope.claims(space.dag(edges)).statements()),
         proposed,
-        Evidence.of(engine, removed | weak),
-        doubts.directions(misfit, edges, rivals),
-        doubts.hidden_causes(misfit, edges),
+        Witnesses.of(engine, removed | weak),
+        doubts.directions(score, edges, rivals),
+        doubts.hidden_causes(score, edges),
         [space.graph(rival) for rival in rivals + traded],
-        len(held_out),
+        held_out.n_rows,
     )
 
 
-def _dropped(guide: Misfit, engine: Engine, proposal: Edges, alpha: float) -> dict[Edge, Statement]:
+def _dropped(guide: Score, engine: Engine, proposal: Edges, alpha: float) -> dict[Edge, Statement]:
     """The edges that the search removed and that all the rows leave unsupported too."""
     gone = guide.space.start.difference(proposal, guide.space.constraints.studied)
     ends = {node for edge in gone for node in edge}
@@ -144,20 +133,18 @@ def _dropped(guide: Misfit, engine: Engine, proposal: Edges, alpha: float) -> di
     return dict(compress(statements.items(), unsupported))
 
 
-def _weak(
-    misfit: Misfit, engine: Engine, edges: Edges, quiet: set[int], alpha: float
-) -> dict[Edge, Statement]:
+def _weak(score: Score, engine: Engine, edges: Edges, quiet: set[int], alpha: float) -> dict[Edge, Statement]:
     """The user's edges that the graph fits as well without."""
-    space, weak = misfit.space, {}
+    space, weak = score.space, {}
     removable = space.start - space.constraints.studied
-    found = check_minimality(space.graph(edges), space.n_nodes, engine, alpha)
-    unsupported, cost = _unsupported(found.outcomes, alpha), misfit.total(edges)
+    found = check_minimality(space.dag(edges), space.scope, engine, alpha)
+    unsupported, cost = _unsupported(found.outcomes, alpha), score.total(edges)
     for i in np.argsort(-found.outcomes.p_value.round(9), stable=True):
         edge = found.statements[i][:2]
         if not unsupported[i] or edge not in removable or quiet & {*edge}:
             continue
         # An edge can look needless beside its child's other parents, yet be all that explains another link.
-        if (without := misfit.total(edges - {edge})) < cost + doubts.MARGIN:
+        if (without := score.total(edges - {edge})) < cost + doubts.MARGIN:
             edges, cost, weak[edge] = edges - {edge}, without, found.statements[i]
     return weak
 

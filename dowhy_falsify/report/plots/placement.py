@@ -6,7 +6,6 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-import pygraphviz
 
 from dowhy_falsify.arrays import Floats
 
@@ -14,7 +13,7 @@ _SCREEN = np.array([900, 700])  # points
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Placement:
     """In points. A curve is a chain of cubic Bezier segments, from one box's border to the other's."""
 
     size: Floats
@@ -30,12 +29,14 @@ class Layout:
 
 def lay_out(
     boxes: Floats, edges: Sequence[tuple[int, int]], routed: Sequence[bool], direction: str
-) -> Layout:
+) -> Placement:
     """Place boxes of these widths and heights. ``direction`` is "TB" or "LR".
 
     An edge points down the layers unless earlier ones forbid it. One that is not ``routed`` around the boxes
     runs straight wherever other edges already put its ends in order.
     """
+    import pygraphviz  # only a picture of a graph needs it
+
     order = nx.empty_graph(len(boxes), nx.DiGraph)
     for tail, head in edges:
         order.add_edge(*((head, tail) if nx.has_path(order, head, tail) else (tail, head)))
@@ -68,7 +69,9 @@ def lay_out(
             curves[key] = points if edge == edges[key] else points[::-1]
     everything = np.vstack([centres - boxes / 2, centres + boxes / 2, *curves])
     corner = everything.min(axis=0) - 5
-    return Layout(everything.max(axis=0) + 5 - corner, boxes, centres - corner, [c - corner for c in curves])
+    return Placement(
+        everything.max(axis=0) + 5 - corner, boxes, centres - corner, [c - corner for c in curves]
+    )
 
 
 def _straight(centres: Floats, boxes: Floats, tail: int, head: int) -> Floats:

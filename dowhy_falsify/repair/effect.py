@@ -1,6 +1,7 @@
 """The effect of a treatment under one graph, by DoWhy's adjustment criterion and its linear regression."""
 
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import networkx as nx
@@ -23,6 +24,10 @@ class Effect(NamedTuple):
     high: float = np.nan
     n_rows: int = 0
     note: str = ""
+
+
+def effects_under(graphs: Sequence[nx.DiGraph], data: Dataset, treatment: int, outcome: int) -> list[Effect]:
+    return list(map(Effects(data, treatment, outcome).under, graphs))
 
 
 class Effects:
@@ -53,8 +58,8 @@ class Effects:
         levels = self._data.levels
         if any(len(levels[end] or ()) > 2 for end in (self._treatment, self._outcome)):
             return Effect(adjusted, note="the treatment or the outcome has more than two categories")
-        values = self._data.values[[self._treatment, self._outcome, *adjusted]]
-        values = values[:, ~np.isnan(values).any(axis=0)]
+        columns = [self._treatment, self._outcome, *adjusted]
+        values = self._data.values[columns][:, self._data.complete(columns)]
         n_rows = values.shape[1]
         if n_rows < MIN_ROWS + sum(len(levels[z] or "z") for z in adjusted):
             return Effect(adjusted, n_rows=n_rows, note="too few complete rows")

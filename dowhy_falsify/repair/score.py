@@ -10,9 +10,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from dowhy_falsify.arrays import Floats
-from dowhy_falsify.checks.repair.space import Edge, Edges, Family, Space, members
-from dowhy_falsify.graph.claims import Statement
+from dowhy_falsify.graph.claims import Family, Statement
+from dowhy_falsify.graph.dag import members
 from dowhy_falsify.independence import Engine, Outcomes
+from dowhy_falsify.repair.space import Edge, Edges, Space
 
 # Costs are in units of a squared z-score.
 _KNEE = 20.0
@@ -21,8 +22,8 @@ _UNTESTED = 2.0
 """Without this, conditioning on a column full of gaps would pass for a repair."""
 
 
-class Misfit:
-    """The misfit of any graph in a space, on one table. A node is tested once per conditioning set."""
+class Score:
+    """The cost of any graph in a space, on one table. A node is tested once per conditioning set."""
 
     def __init__(self, space: Space, engine: Engine) -> None:
         self.space, self._engine = space, engine

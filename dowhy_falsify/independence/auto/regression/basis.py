@@ -7,9 +7,9 @@ from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 
 from dowhy_falsify.arrays import Floats
-from dowhy_falsify.independence.auto.cells import Given
-from dowhy_falsify.independence.auto.steps import bins_along
-from dowhy_falsify.independence.auto.terms import FEW_COLUMNS, terms
+from dowhy_falsify.independence.auto.given import Given
+from dowhy_falsify.independence.auto.regression.steps import bins_along
+from dowhy_falsify.independence.auto.regression.terms import FEW_COLUMNS, terms
 
 _RIDGE = 1e-11  # lets terms that repeat others fall away smoothly, with no threshold for rounding to cross
 _ROWS_AT_ONCE = 2048

@@ -6,12 +6,11 @@ import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.dataset import MIN_ROWS, standardised
-from dowhy_falsify.independence.auto.basis import Basis
-from dowhy_falsify.independence.auto.cells import Given
 from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import Features, discrete_features, numeric_features, width
-from dowhy_falsify.independence.auto.gaps import by_pattern, shared_rows
-from dowhy_falsify.independence.auto.products import FeatureTable, compare_products
+from dowhy_falsify.independence.auto.given import Given, by_pattern, shared_rows
+from dowhy_falsify.independence.auto.regression.basis import Basis
+from dowhy_falsify.independence.auto.variance.products import FeatureTable, compare_products
 from dowhy_falsify.independence.batch import Outcomes
 
 _FEWEST_DF = 5
@@ -54,7 +53,7 @@ def compare_smoothly(
     pairs = x, y, np.maximum(shared, 1.0), np.sqrt(shrinkage[x] * shrinkage[y])
     p_value, strength = compare_products(table, _interactions(given, n_rows), *pairs, level)
     df: Floats = np.minimum(df_per_row[x], df_per_row[y]) * shared.astype(float)
-    outcomes = Outcomes(p_value, strength, shared, df, np.full(len(x), "", dtype=object))
+    outcomes = Outcomes.of(p_value, strength, shared, df)
     return outcomes.mark(exact[x] | exact[y], too_few_rows=(shared < MIN_ROWS) | (df < _FEWEST_DF))
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dowhy_falsify.arrays import Floats, Mask
-from dowhy_falsify.independence.auto.basis import Basis
 from dowhy_falsify.independence.auto.columns import Scales
-from dowhy_falsify.independence.auto.link import best_link, remove_link
-from dowhy_falsify.independence.auto.steps import remove_steps
+from dowhy_falsify.independence.auto.regression.basis import Basis
+from dowhy_falsify.independence.auto.regression.link import best_link, remove_link
+from dowhy_falsify.independence.auto.regression.steps import remove_steps
 from dowhy_falsify.independence.partial_correlation import NO_VARIANCE
 
 _CAUTION = 1.3  # the F-ratio up to which a fit is taken for noise

@@ -1,0 +1,1 @@
+"""Step one: take the conditioning set out of each variable."""

@@ -1,0 +1,1 @@
+"""Step three: set the features' products against their variance under independence."""
