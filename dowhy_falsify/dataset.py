@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from dowhy_falsify.arrays import Floats, Ints
+from dowhy_falsify.arrays import Floats, Ints, Mask, shuffled_rows
 from dowhy_falsify.errors import DataError
 
 MIN_ROWS = 10
@@ -44,6 +45,24 @@ class Dataset:
         """The rows without a gap in any of these columns."""
         return np.flatnonzero(~np.isnan(self.values[list(columns)]).any(axis=0))
 
+    def constant(self, x: Ints, y: Ints, given: Sequence[int], n_rows: Ints) -> Mask:
+        """For each statement, whether its ``x`` or ``y`` has just one value on its ``n_rows`` complete rows."""
+        found = (np.maximum(self._commonest[x], self._commonest[y]) >= n_rows) & (n_rows >= MIN_ROWS)
+        for i in np.flatnonzero(found):
+            found[i] = not np.ptp(
+                self.values[[x[i], y[i]]][:, self.complete([x[i], y[i], *given])], axis=1
+            ).all()
+        return found
+
+    @cached_property
+    def _commonest(self) -> Ints:
+        """A bound on how often each column has its commonest value, which is tight where rows are complete."""
+        if not np.isnan(self.values).any():
+            return np.where(np.ptp(self.values, axis=1) > 0, 0, self.n_rows)
+        return np.array(
+            [np.unique(own[own == own], return_counts=True)[1].max(initial=0) for own in self.values]
+        )
+
     def take(self, rows: Ints) -> "Dataset":
         return replace(self, values=self.values.take(rows, axis=1))
 
@@ -65,35 +84,3 @@ class Dataset:
                     f"{method} needs numbers, but {name!r} has {len(levels or ())} categories. "
                     f"Use {instead}, or code the column as numbers."
                 )
-
-
-def sorted_rows(values: Floats) -> Ints:
-    """An order of the rows that depends on their values alone, not on their position or units."""
-    order, used = np.argsort(values[0]), 1
-    while used < len(values):
-        steps = np.diff(values[:used, order])
-        if (np.abs(steps) > 0).any(axis=0).all():  # no ties, so further columns would change nothing
-            break
-        used *= 4
-        order = np.lexsort(values[:used][::-1])
-    return order
-
-
-def shuffled_rows(values: Floats, rng: np.random.Generator) -> Ints:
-    """A random order of the rows that is the same however the table was sorted."""
-    return rng.permutation(sorted_rows(values))
-
-
-def standardised(values: Floats) -> Floats:
-    """Each variable with mean 0 and variance 1, or all 0 if it is constant. Gaps stay gaps."""
-    filled = ~np.isnan(values)
-    where = True if filled.all() else filled
-    low = values.min(axis=-1, keepdims=True, where=where, initial=np.inf)
-    span = values.max(axis=-1, keepdims=True, where=where, initial=-np.inf) - low
-    # Dividing by the span first keeps squares from overflowing. A span of a few last digits is rounding.
-    scaled = values - low
-    scaled /= np.where(span > 4 * np.spacing(np.abs(low)), span, np.inf)
-    scaled -= scaled.mean(axis=-1, keepdims=True, where=where)
-    spread = np.sqrt(np.square(scaled).mean(axis=-1, keepdims=True, where=where))
-    scaled /= np.where(spread > 0, spread, 1)
-    return scaled

@@ -140,4 +140,4 @@ def _spans(ys: Mask) -> list[slice]:
 
 
 def _terms(found: Outcomes, level: float) -> Floats:
-    return np.array([found.p_value <= level, found.tested, np.fmax(found.strength, 0) ** 2])
+    return np.array([found.plain_p <= level, found.tested, np.fmax(found.plain_strength, 0) ** 2])

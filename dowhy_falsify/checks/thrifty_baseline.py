@@ -29,7 +29,7 @@ class ThriftyBaseline:
 
     def hits(self, given: Tally) -> tuple[Mask, Mask]:
         """The relabellings that violate no greater share than the given graph, twice: for the misfit too."""
-        guess = np.nan_to_num(self._engine.guide.run(self._statements).p_value, nan=1.0)
+        guess = np.nan_to_num(self._engine.guide.run(self._statements).plain_p, nan=1.0)
         # Among clear violations, prefer those that settle many relabellings at once.
         likely = (guess <= self._level) / (1 + np.sqrt(guess / self._level))
         while True:
@@ -62,7 +62,7 @@ class ThriftyBaseline:
         return np.flatnonzero(chosen)
 
     def _test(self, positions: Ints) -> None:
-        self._p_value[positions] = self._engine.run([self._statements[i] for i in positions]).p_value
+        self._p_value[positions] = self._engine.run([self._statements[i] for i in positions]).plain_p
         self._pending[positions] = False
 
     def _known(self) -> Tally:

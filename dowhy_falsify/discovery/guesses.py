@@ -5,7 +5,8 @@ A guess is only a set for the real test to try. A bad one costs time, and cannot
 
 import numpy as np
 
-from dowhy_falsify.dataset import Dataset, standardised
+from dowhy_falsify.arrays import standardised
+from dowhy_falsify.dataset import Dataset
 
 _NO_VARIANCE = 1e-8
 _CLEARLY_DEPENDENT = 10

@@ -12,8 +12,8 @@ from itertools import combinations
 
 import numpy as np
 
-from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.dataset import MIN_ROWS, Dataset, shuffled_rows, standardised
+from dowhy_falsify.arrays import Floats, Ints, shuffled_rows, standardised
+from dowhy_falsify.dataset import MIN_ROWS, Dataset
 from dowhy_falsify.errors import DataError
 from dowhy_falsify.independence import Batch, Engine, IndependenceTest, Outcomes
 from dowhy_falsify.independence.partial_correlation import NO_VARIANCE
@@ -68,16 +68,13 @@ class ResidualProducts(IndependenceTest):
         self._sample = np.ascontiguousarray(sample)
         self._signs = rng.integers(256, size=(sample.shape[1], N_SIGNS // 8), dtype=np.uint8)
 
-    def evaluate(self, batch: Batch) -> Outcomes:
-        found = Outcomes.blank(len(batch))
+    def outcomes(self, batch: Batch) -> Outcomes:
         functions = _Functions(self, batch)
         sums = [functions(self._sample[:, rows]).sum(axis=1, dtype=float) for rows in self._blocks()]
-        means = np.sum(sums, axis=0) / self._sample.shape[1]
-        found.strength[:], found.sign[:] = np.abs(means), np.sign(means)
-        found.p_value[:] = found.strength <= self.margin
-        found.n_rows[:] = self.n_rows
-        too_few = self._fit.shape[1] - len(batch.given) < 4
-        return found.mark(functions.trivial, np.full(len(batch), too_few))
+        means, n_rows = np.sum(sums, axis=0) / self._sample.shape[1], np.full(len(batch), self.n_rows)
+        df = np.full(len(batch), self._fit.shape[1] - len(batch.given), dtype=float)
+        found = Outcomes.of(1.0 * (np.abs(means) <= self.margin), np.abs(means), n_rows, df, np.sign(means))
+        return found.mark(functions.trivial, fewest_df=4)
 
     def largest_signed_means(self, batches: Sequence[Batch]) -> Floats:
         """For each vector of random signs, the largest signed mean among the statements."""

@@ -6,10 +6,9 @@ near a leaf, which makes the mean cost of a set a few multiplications, whatever 
 """
 
 import numpy as np
-from numba import njit
 from scipy.special import stdtrit
 
-from dowhy_falsify.arrays import Floats, Ints
+from dowhy_falsify.arrays import Floats, Ints, kernel
 from dowhy_falsify.independence.partial_correlation import NO_VARIANCE
 
 _STEPS_BETWEEN_INTERRUPTS = 2**23
@@ -37,7 +36,7 @@ def weakest_sets(
     return [tuple(sorted(order[best[d, : d + 1]].tolist())) for d in range(size) if smallest[d] < np.inf]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _walk(left: Floats, chosen: Ints, depth: int, critical: Floats, smallest: Floats, best: Ints) -> int:
     """Go on from the set ``chosen[1 : depth + 1]``, and return the depth to resume at, or -1 when done.
 

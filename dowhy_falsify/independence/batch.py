@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from dowhy_falsify.arrays import Floats, Ints, Mask
-from dowhy_falsify.dataset import Dataset
+from dowhy_falsify.dataset import MIN_ROWS, Dataset
 from dowhy_falsify.graph.claims import Statement
 
 TOO_FEW_ROWS = "too few complete rows"
-TRIVIAL = "holds trivially: a variable is constant, or fixed by the conditioning set"
+USED_UP = "the conditioning set has too many columns or levels for the rows"
+CONSTANT = "a variable is constant on the rows used"
+TRIVIAL = "holds trivially: a variable is fixed by the conditioning set"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +42,21 @@ class Batch:
 class Outcomes:
     """What a test found, one entry per statement."""
 
+    plain_p: Floats
+    """The test's own p-value, which takes the rows as independent. Relabellings are compared by it."""
+    plain_strength: Floats
     p_value: Floats
-    """NaN where the statement could not be tested."""
+    """After any second look. It is NaN where the statement could not be tested."""
     strength: Floats
     """In [0, 1]; NaN from a test that yields only p-values."""
     sign: Floats
     """1 or -1 where one variable rises or falls with the other, and otherwise 0."""
+    blur: Floats
+    """Half the further degrees of freedom over which a category's strength is summed, which widen its
+    interval."""
     n_rows: Ints
     df: Floats
-    """The rows left over after fitting the conditioning set."""
+    """The independent rows left over after fitting the conditioning set."""
     note: NDArray[np.object_]
     """Why the statement is untested, or `TRIVIAL`, or empty."""
 
@@ -58,8 +66,23 @@ class Outcomes:
         return cls.of(p_value, strength, np.zeros(size, dtype=int), df)
 
     @classmethod
-    def of(cls, p_value: Floats, strength: Floats, n_rows: Ints, df: Floats) -> "Outcomes":
-        return cls(p_value, strength, np.zeros(len(df)), n_rows, df, np.full(len(df), "", dtype=object))
+    def of(
+        cls,
+        p_value: Floats,
+        strength: Floats,
+        n_rows: Ints,
+        df: Floats,
+        sign: Any = 0,
+        of_x: Any = 1,
+        of_y: Any = 1,
+    ) -> "Outcomes":
+        """``of_x`` and ``of_y`` are the dimensions that each variable's levels span."""
+        zeros, notes = np.zeros(len(df)), np.full(len(df), "", dtype=object)
+        fewer, more = np.maximum(np.minimum(of_x, of_y), 1), np.maximum(np.maximum(of_x, of_y), 1)
+        blur = (more * fewer - 1) / (2 * fewer**2)
+        return cls(
+            p_value, strength, p_value.copy(), strength.copy(), zeros + sign, zeros + blur, n_rows, df, notes
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
@@ -80,26 +103,32 @@ class Outcomes:
     def tested(self) -> Mask:
         return ~np.isnan(self.p_value)
 
-    def mark(self, trivial: Mask, too_few_rows: Mask) -> "Outcomes":
+    def mark(self, trivial: Mask, fewest_df: int) -> "Outcomes":
         """Overwrite the entries for which a test's arithmetic means nothing."""
-        for where, p_value, strength, note in (
-            (trivial, 1.0, 0.0, TRIVIAL),
-            (too_few_rows, np.nan, np.nan, TOO_FEW_ROWS),
-        ):
-            if where.any():
-                self.p_value[where], self.strength[where], self.note[where] = p_value, strength, note
+        self.settle(trivial, TRIVIAL, 1.0, 0.0)
+        self.settle(self.df < fewest_df, USED_UP)
+        self.settle(self.n_rows < MIN_ROWS, TOO_FEW_ROWS)
         return self
+
+    def settle(self, where: Mask, note: str, p_value: float = np.nan, strength: float = np.nan) -> None:
+        if where.any():
+            self.p_value[where] = self.plain_p[where] = p_value
+            self.strength[where] = self.plain_strength[where] = strength
+            self.note[where], self.sign[where] = note, 0
 
     def interval(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """Fisher's interval for the size of a partial correlation, applied to each strength.
 
-        It reaches down to 0 unless the test rejects, since a strength may be the largest of several.
+        With many levels, the root of a noncentral chi-square has that variance only once its centre is added.
+        The interval reaches down to 0 unless the test rejects, since a strength may be the largest of
+        several.
         """
-        centre = np.arctanh(np.minimum(self.strength, 1 - 1e-12))
-        margin = ndtri((1 + confidence) / 2) / np.sqrt(np.maximum(self.df - 2, 1))
-        low = np.tanh(np.maximum(centre - margin, 0)) * (self.p_value <= 1 - confidence)
-        high = np.maximum(np.tanh(centre + margin), self.strength)
-        return low, np.where(self.note == TRIVIAL, 0.0, high)
+        df = np.maximum(self.df - 2, 1)
+        centre = np.sqrt(np.arctanh(np.minimum(self.strength, 1 - 1e-12)) ** 2 + self.blur / df)
+        ends = np.maximum(centre + np.outer([-1, 1], ndtri((1 + confidence) / 2) / np.sqrt(df)), 0)
+        low, high = np.tanh(np.sqrt(np.maximum(ends**2 - self.blur / df, 0)))
+        high = np.where(self.note == TRIVIAL, 0.0, np.maximum(high, self.strength))
+        return low * (self.p_value <= 1 - confidence), high
 
 
 Spread = Callable[[Callable[[Any, Any], Any], Sequence[Any]], list[Any]]
@@ -139,9 +168,15 @@ class IndependenceTest(ABC):
         """The same test, bound to other rows."""
         return type(self)(data, self.seed)
 
-    @abstractmethod
     def evaluate(self, batch: Batch) -> Outcomes:
-        """Test every statement of the batch."""
+        """Test every statement of the batch. A variable that never varies shows nothing either way."""
+        found = self.outcomes(batch)
+        found.settle(self.data.constant(batch.x, batch.y, batch.given, found.n_rows), CONSTANT)
+        return found
+
+    @abstractmethod
+    def outcomes(self, batch: Batch) -> Outcomes:
+        """The test's own work."""
 
     def evaluate_all(self, batches: Sequence[Batch], spread: Spread) -> list[Outcomes]:
         """Outcomes that, joined, line up with the batches' statements."""

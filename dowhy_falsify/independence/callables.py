@@ -29,12 +29,13 @@ class OneByOne(IndependenceTest):
     def p_value(self, statement: Statement, rows: Ints) -> Any:
         """The p-value of one statement, from the rows that are complete in its columns."""
 
-    def evaluate(self, batch: Batch) -> Outcomes:
+    def outcomes(self, batch: Batch) -> Outcomes:
         found = Outcomes.blank(len(batch))
         for i, (x, y) in enumerate(zip(batch.x.tolist(), batch.y.tolist(), strict=True)):
             rows = self.data.complete([x, y, *batch.given])
             found.n_rows[i] = len(rows)
             found.p_value[i], found.note[i] = self._attempt(Statement(x, y, batch.given), rows)
+        found.plain_p[:] = found.p_value
         return found
 
     def evaluate_all(self, batches: Sequence[Batch], spread: Spread) -> list[Outcomes]:
@@ -93,7 +94,7 @@ class SplitTest(IndependenceTest):
     def on(self, data: Dataset) -> "SplitTest":
         return SplitTest(self._pairwise.on(data), self._conditional.on(data))
 
-    def evaluate(self, batch: Batch) -> Outcomes:
+    def outcomes(self, batch: Batch) -> Outcomes:
         return (self._conditional if batch.given else self._pairwise).evaluate(batch)
 
 

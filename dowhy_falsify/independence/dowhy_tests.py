@@ -9,8 +9,8 @@ from dowhy.gcm.independence_test import generalised_cov_based, kernel_based
 from dowhy.gcm.ml import PredictionModel
 from sklearn.ensemble import GradientBoostingRegressor
 
-from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.dataset import MIN_ROWS, Dataset, shuffled_rows, standardised
+from dowhy_falsify.arrays import Floats, Ints, shuffled_rows, standardised
+from dowhy_falsify.dataset import MIN_ROWS, Dataset
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence.batch import TRIVIAL, Batch, Outcomes, Spread
 from dowhy_falsify.independence.callables import OneByOne, arrays
@@ -69,8 +69,8 @@ class Kci(_Standardised):
         if data.n_rows > _KCI_ROWS:
             self.remarks = (f"DoWhy's KCI tests each statement on {_KCI_ROWS:,} rows drawn at random.",)
 
-    def evaluate(self, batch: Batch) -> Outcomes:
-        found = super().evaluate(batch)
+    def outcomes(self, batch: Batch) -> Outcomes:
+        found = super().outcomes(batch)
         return replace(found, n_rows=np.minimum(found.n_rows, _KCI_ROWS))
 
     def p_value(self, statement: Statement, rows: Ints) -> float:

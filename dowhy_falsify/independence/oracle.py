@@ -25,5 +25,6 @@ class Oracle(IndependenceTest):
             elif x not in reached:
                 reached[x] = self._dag.reached(x, bits(batch.given) | self._selected)
             found.p_value[i] = not reached[x] >> y & 1
-        np.subtract(1, found.p_value, out=found.strength)
-        return found
+        return Outcomes.of(found.p_value, 1 - found.p_value, found.n_rows, found.df)
+
+    outcomes = evaluate

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtr
 
-from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.dataset import MIN_ROWS, Dataset, sorted_rows, standardised
+from dowhy_falsify.arrays import Floats, Ints, sorted_rows, standardised
+from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 
 NO_VARIANCE = 1e-11
@@ -34,7 +34,7 @@ class PartialCorrelation(IndependenceTest):
         """The correlation matrix; right only among columns without gaps."""
         return self._values @ self._values.T / self._values.shape[1]
 
-    def evaluate(self, batch: Batch) -> Outcomes:
+    def outcomes(self, batch: Batch) -> Outcomes:
         given = np.array(batch.given, dtype=int)
         if self._complete[np.concatenate([given, batch.x, batch.y])].all():
             return self._on_all_rows(given, batch.x, batch.y)
@@ -78,5 +78,5 @@ def t_test(covariance: Floats, var_x: Floats, var_y: Floats, n_rows: Ints, rank:
     df = n_rows - 1.0 - rank
     t_df = np.maximum(df - 1, 1)
     p_value = 2 * stdtr(t_df, -strength * np.sqrt(t_df / np.maximum(1 - strength**2, 1e-300)))
-    found = Outcomes.of(p_value, strength, n_rows, df)
-    return found.mark(trivial, too_few_rows=(n_rows < MIN_ROWS) | (df < 3))
+    found = Outcomes.of(p_value, strength, n_rows, df, np.sign(covariance))
+    return found.mark(trivial, fewest_df=3)

@@ -11,7 +11,8 @@ from dowhy.causal_estimators.linear_regression_estimator import LinearRegression
 from dowhy.causal_identifier import EstimandType, IdentifiedEstimand
 from dowhy.causal_identifier.auto_identifier import identify_generalized_adjustment_set
 
-from dowhy_falsify.dataset import MIN_ROWS, Dataset, standardised
+from dowhy_falsify.arrays import standardised
+from dowhy_falsify.dataset import MIN_ROWS, Dataset
 
 NO_PATH = "no directed path leads from the treatment to the outcome"
 NOT_IDENTIFIED = "no set of observed variables blocks the confounding; an instrument or a front door might"

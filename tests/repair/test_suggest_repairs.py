@@ -291,7 +291,7 @@ def test_the_edits_lead_to_the_graph_which_is_acyclic_and_keeps_the_tiers(seed):
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [
-        ({"required": [("a", "nope")]}, GraphError, "'nope', which is no such node"),
+        ({"required": [("a", "nope")]}, GraphError, "'nope', but the graph has no such node"),
         ({"required": ("a", "b")}, InputError, "list of pairs"),
         ({"forbidden": "a -> b"}, InputError, "list of pairs"),
         ({"required": [("a", "c")], "forbidden": [("a", "c")]}, InputError, "a -> c is required"),

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from dowhy_falsify.arrays import Floats, Ints, Mask
-from dowhy_falsify.dataset import standardised
+from dowhy_falsify.arrays import Floats, Ints, Mask, standardised
 
 _MOST_CODES = 32
 _NEARLY_NORMAL = 0.2  # the mean squared distance from the normal scores
@@ -15,7 +14,7 @@ _NORMAL = 4.0  # that distance times the rows, which is about 2 for a normal sam
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """A column with few values. Codes count from the commonest level; a gap has the code ``count``."""
+    """A column with few values. Beyond two, codes count from the commonest level; a gap has the code ``count``."""
 
     codes: Ints
     count: int
@@ -48,6 +47,7 @@ class Column:
     """None if there are no gaps."""
     levels: Levels | None
     scales: Scales | None
+    n_rows: int
 
     @property
     def discrete(self) -> bool:
@@ -68,13 +68,15 @@ def prepare(values: Floats, categorical: bool) -> Column:
         return whole
 
     def by_frequency(codes: Ints, counts: Ints) -> Levels:
-        position = np.argsort(np.argsort(-counts, kind="stable")).astype(np.int32)
+        position = np.argsort(np.argsort(-counts if len(counts) > 2 else counts == 0, kind="stable")).astype(
+            np.int32
+        )
         n_levels = int(np.count_nonzero(counts))
         return Levels(padded(position[codes], n_levels), n_levels)
 
     if categorical or not len(present):
         codes = present.astype(np.intp)
-        return Column(filled, by_frequency(codes, np.bincount(codes)), None)
+        return Column(filled, by_frequency(codes, np.bincount(codes)), None, len(values))
     raw = standardised(present)
     _, codes, counts = np.unique(present if raw.any() else raw, return_inverse=True, return_counts=True)
     rank = (2 * counts.cumsum() - counts - len(present)) / (2 * len(present))
@@ -95,7 +97,9 @@ def prepare(values: Floats, categorical: bool) -> Column:
         bool(np.sum((raw - score) ** 2) < _NORMAL),
         bulk,
     )
-    return Column(filled, by_frequency(codes, counts) if len(counts) <= _MOST_CODES else None, scales)
+    return Column(
+        filled, by_frequency(codes, counts) if len(counts) <= _MOST_CODES else None, scales, len(values)
+    )
 
 
 def _normalised(centred: Floats, normal_scores: Floats) -> tuple[Floats, Floats | None, float]:

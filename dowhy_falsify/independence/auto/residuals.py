@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.dataset import Dataset, standardised
+from dowhy_falsify.arrays import Floats, Ints, standardised
+from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence.auto.columns import prepare
 from dowhy_falsify.independence.auto.given import Given, Pattern

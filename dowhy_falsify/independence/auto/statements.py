@@ -6,12 +6,13 @@ from uuid import UUID, uuid4
 
 import numpy as np
 
-from dowhy_falsify.arrays import Ints
-from dowhy_falsify.dataset import MIN_ROWS, Dataset, sorted_rows
+from dowhy_falsify.arrays import Ints, sorted_rows
+from dowhy_falsify.dataset import MIN_ROWS, Dataset
 from dowhy_falsify.independence.auto.columns import Column, prepare
+from dowhy_falsify.independence.auto.features import features_of
 from dowhy_falsify.independence.auto.given import Given, Pattern
-from dowhy_falsify.independence.auto.variance.counts import compare_counts
-from dowhy_falsify.independence.auto.variance.smooth import compare_smoothly
+from dowhy_falsify.independence.auto.variance.comparison import compare, sides
+from dowhy_falsify.independence.auto.variance.counts import compare_counts, countable
 from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 
 
@@ -21,34 +22,36 @@ class AutoTest(IndependenceTest):
     def __init__(self, data: Dataset, seed: int = 0) -> None:
         super().__init__(data, seed)
         self._token = uuid4()
-        # Sums then round alike however the table was sorted. Counts need no such care.
+        # Sums then round alike however the table was sorted.
         order = sorted_rows(data.values) if None in data.levels else slice(None)
         self._columns = [
             prepare(data.values[i, order], kind is not None) for i, kind in enumerate(data.levels)
         ]
-        self._discrete = np.array([column.discrete for column in self._columns])
-        self.bytes_per_worker = data.n_rows * (1200 + 12 * data.n_columns)
+        self._n_levels = np.array(
+            [own.levels.count if own.levels and own.discrete else 0 for own in self._columns]
+        )
+        self._numeric = np.array([kind is None for kind in data.levels])
+        self.bytes_per_worker = data.n_rows * (1200 + 36 * data.n_columns)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _revived, (self._token, self.data)  # a third of the size of the prepared columns
 
-    def evaluate(self, batch: Batch) -> Outcomes:
-        conditioning = [self._columns[z] for z in batch.given]
+    def outcomes(self, batch: Batch) -> Outcomes:
+        conditioning, found = [self._columns[z] for z in batch.given], Outcomes.blank(len(batch))
         pattern = Pattern.of((z.filled for z in conditioning), self.data.n_rows)
         if pattern.n_rows < MIN_ROWS:
-            return Outcomes.blank(len(batch)).mark(np.zeros(len(batch), bool), np.ones(len(batch), bool))
+            return found.mark(np.zeros(len(batch), dtype=bool), 0)
         given = Given.split(conditioning, pattern)
-        countable = self._discrete[batch.x] & self._discrete[batch.y] & (not given.numeric)
-        parts = []
-        if countable.any():
-            columns, x, y = self._involved(batch.x[countable], batch.y[countable])
-            parts.append(compare_counts([column.levels for column in columns if column.levels], x, y, given))
-        if not countable.all():
-            pairs = self._involved(batch.x[~countable], batch.y[~countable])
-            parts.append(compare_smoothly(*pairs, given, self.data.n_rows, batch.level))
-        if len(parts) == 1:
-            return parts[0]
-        return Outcomes.join(parts)[np.argsort(np.argsort(~countable, kind="stable"))]
+        tables = countable(self._n_levels, batch.x, batch.y, given)
+        if tables.any():
+            found[tables] = compare_counts(*self._involved(batch.x[tables], batch.y[tables]), given)
+        if not tables.all():
+            columns, x, y = self._involved(batch.x[~tables], batch.y[~tables])
+            x, y, wanted = sides(columns, x, y)
+            features = dict(features_of(columns, wanted.tolist(), given))
+            found[~tables] = compare(columns, features, x, y, given, batch.level)
+        found.sign[~(self._numeric[batch.x] & self._numeric[batch.y])] = 0
+        return found
 
     def _involved(self, x: Ints, y: Ints) -> tuple[list[Column], Ints, Ints]:
         """The columns that occur, and the pairs as positions among them."""

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, StrMethodFormatter
 from scipy.special import stdtrit
 
-from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.dataset import Dataset, shuffled_rows
+from dowhy_falsify.arrays import Floats, Ints, shuffled_rows
+from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.errors import InputError
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence import Findings

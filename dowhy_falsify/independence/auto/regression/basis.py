@@ -17,28 +17,27 @@ _BLOCKS = np.eye(4)
 
 
 class Basis:
-    """The cells' means and then the `terms`, made orthonormal in that order."""
+    """The layers' effects and then the `terms`, made orthonormal in that order."""
 
     def __init__(self, given: Given) -> None:
-        cells, numeric = given.cells, given.numeric
-        self.cells, self.rows = cells, given.pattern.rows
-        self.n_columns = len(numeric) + len(cells.factors) if numeric else 0
+        self.given, self.rows, numeric = given, given.pattern.rows, given.numeric
+        n_rows, additive = given.pattern.n_rows, len(given.layers) > 1
+        self.n_columns = len(numeric) + len(given.factors) if numeric or additive else 0
         """The number of conditioning columns, or 0 if the cells account for all of them."""
         self.block_df = np.zeros(4)
+        few = numeric if len(numeric) <= FEW_COLUMNS else []
+        self.bins = bins_along(np.array([z.rank[self.rows] for z in few]).reshape(len(few), n_rows))
+        self._terms = self.linear_terms = np.zeros((0, n_rows))
         if not numeric:
             return
         self._terms, sizes = terms(given)
-        self._n_linear = sizes[0]
-        self.linear_terms = self._terms[: sizes[0]]
-        few = numeric if len(numeric) <= FEW_COLUMNS else []
-        self.bins = bins_along(
-            np.array([z.rank[self.rows] for z in few]).reshape(len(few), len(cells.of_row))
-        )
+        self.linear_terms = self._terms[: sizes[0]].copy()
+        squares = np.vecdot(self._terms, self._terms).astype(float)
+        given.centre(self._terms)
         gram = sum(part @ part.T for _, part in self._parts())
-        sums = sum(cells.sums(part, span) for span, part in self._parts())
-        scale = 1 / np.sqrt(np.maximum(np.diagonal(gram), 1e-100))
-        gram = (gram - np.dot(sums / cells.sizes, np.transpose(sums))) * scale * scale[:, None]
-        ridge = _RIDGE * max(1, np.sqrt(len(cells.of_row) / 10_000))  # rounding grows with the rows
+        scale = 1 / np.sqrt(np.maximum(squares, 1e-100))
+        gram = gram * scale * scale[:, None]
+        ridge = _RIDGE * max(1, np.sqrt(n_rows / 10_000))  # rounding grows with the rows
         gram.flat[:: len(gram) + 1] += ridge
         inverse = dtrtri(cholesky(gram.T, overwrite_a=True, check_finite=False), overwrite_c=True)[0].T
         self._whiten = inverse * scale
@@ -48,14 +47,14 @@ class Basis:
     @property
     def df(self) -> float:
         """The rows left over after a fit on everything."""
-        return self.cells.df - self.block_df.sum()
+        return self.given.df - self.block_df.sum()
 
     def linear_residual(self, values: Floats) -> Floats:
         """What the cells and the linear terms leave of each row of ``values``."""
         residual = values.copy()
-        self.cells.centre(residual)
-        if self.n_columns:
-            self._subtract(residual, self._coordinates(residual, self._n_linear))
+        self.given.centre(residual)
+        if len(self._terms):
+            self._subtract(residual, self._coordinates(residual, len(self.linear_terms)))
         return residual
 
     def remove(
@@ -68,8 +67,8 @@ class Basis:
         ``curve`` is a fit subtracted before, of which as much is put back as the terms do better without.
         Returns the degrees of freedom spent on each variable, and its strongest block's z-score.
         """
-        self.cells.centre(values)
-        if not self.n_columns:
+        self.given.centre(values)
+        if not len(self._terms):
             return np.zeros(len(values)), np.zeros(len(values))
         coordinates = self._coordinates(values, len(self._terms))
         if curve is not None and curve.any():
@@ -85,7 +84,7 @@ class Basis:
     def _restore(self, values: Floats, coordinates: Floats, curve: Floats) -> None:
         some = np.flatnonzero(curve.any(axis=1))
         known, curve = coordinates[some], curve[some]
-        self.cells.centre(curve)
+        self.given.centre(curve)
         own = self._coordinates(curve, len(self._terms))
         left = np.vecdot(values, values)[some] - np.vecdot(known, known)
         overlap = np.array([values[i] @ row for i, row in zip(some, curve, strict=True)]) - np.vecdot(
@@ -108,7 +107,6 @@ class Basis:
         weights = coordinates @ self._whiten[:count, :count]
         for span, part in self._parts(count):
             values[:, span] -= weights @ part
-        self.cells.centre(values)
 
     def _parts(self, count: int | None = None) -> Iterator[tuple[slice, Floats]]:
         for start in range(0, self._terms.shape[1], _ROWS_AT_ONCE):

@@ -14,10 +14,8 @@ from dowhy_falsify.independence.partial_correlation import NO_VARIANCE
 
 _CAUTION = 1.3  # the F-ratio up to which a fit is taken for noise
 _RAW_IF_BELOW = 0.97  # times the other scale's mean absolute residual
-_STEEP_Z, _STEEP_SHARE = (
-    5.0,
-    0.15,
-)  # a curve this sure, and this large beside the residual, is fitted with care
+# A curve this sure, and this large beside the residual, is fitted with care.
+_STEEP_Z, _STEEP_SHARE = 5.0, 0.15
 _STEPPED = 20.0  # variances
 
 

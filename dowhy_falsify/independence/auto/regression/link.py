@@ -5,16 +5,33 @@ far more than the data could support in a basis that serves every variable.
 """
 
 from functools import cache
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from dowhy_falsify.arrays import Floats, Ints
+from dowhy_falsify.arrays import Floats, Ints, kernel
 
 _BINS = 16  # at 1,000 rows
 _REACH = 1.7  # standard deviations of the index; the larger, the more knots lie in its tails
 _MOST_TURNS = 3
+
+
+class Spline(NamedTuple):
+    """A linear spline on one index: each row's bin and way across it, and the tridiagonal normal equations."""
+
+    knots: Floats
+    bins: Ints
+    way: Floats
+    diagonal: Floats
+    beside: Floats
+    heights: Floats
+    """Of the latest fit."""
+
+    @classmethod
+    def for_rows(cls, n_rows: int) -> "Spline":
+        knots = _knots(max(2, int(_BINS * (n_rows / 1000) ** 0.3)))
+        return cls(knots, np.empty(n_rows, np.uint32), np.empty(n_rows), *np.empty((3, len(knots))))
 
 
 def remove_link(values: Floats, index: Floats, caution: float) -> Floats:
@@ -23,7 +40,7 @@ def remove_link(values: Floats, index: Floats, caution: float) -> Floats:
     Each index serves an equal number of adjacent rows. The fit is shrunk as in `Basis.remove`. Returns
     each fit's z-score.
     """
-    return _fit(values, index, caution)[0]
+    return _remove(values, index, caution, Spline.for_rows(values.shape[1]))
 
 
 def best_link(target: Floats, index: Floats, terms: Floats) -> Floats:
@@ -31,29 +48,20 @@ def best_link(target: Floats, index: Floats, terms: Floats) -> Floats:
 
     A least-squares line points the right way only roughly where the curve is steep or bends back.
     """
-    best = target
+    best, spline = target, Spline.for_rows(len(target))
     for turn in range(_MOST_TURNS + 1):
         residual = target[None].copy()
-        _, bins, heights, knots = _fit(residual, index[None], 0.0)
+        _remove(residual, index[None], 0.0, spline)
         gain = (best @ best) / (residual[0] @ residual[0] + 1e-100)
         best = residual[0] if gain > 1 else best
-        if gain < 1.02 or turn == _MOST_TURNS:
+        if gain < 1.02 or turn == _MOST_TURNS or not len(terms):
             break
-        slopes = (heights[1:] - heights[:-1]) / (knots[1:] - knots[:-1]) * centre_and_scale(index)[1] / _REACH
-        tangents = terms * slopes.take(bins)
+        slopes = np.diff(spline.heights) / np.diff(spline.knots) * centre_and_scale(index)[1] / _REACH
+        tangents = terms * slopes.take(spline.bins)
         gram = tangents @ tangents.T
         gram.flat[:: len(gram) + 1] += 1e-6 * gram.trace() + 1e-100
         index = index + dposv(gram, tangents @ residual[0])[1] @ terms
     return best
-
-
-def _fit(values: Floats, index: Floats, caution: float) -> tuple[Floats, Ints, Floats, Floats]:
-    """The z-scores; then the last variable's bins, and its spline's heights and knots."""
-    n_rows = values.shape[1]
-    knots = _knots(max(2, int(_BINS * (n_rows / 1000) ** 0.3)))
-    z_scores, bins, system = np.zeros(len(values)), np.empty(n_rows, np.uint32), np.empty((3, len(knots)))
-    _remove(values, index, caution, knots, bins, np.empty(n_rows), system, z_scores)
-    return z_scores, bins, system[2], knots
 
 
 @cache
@@ -63,13 +71,13 @@ def _knots(n_bins: int) -> Floats:
     return even / np.sqrt(1 - even**2)
 
 
-@numba.njit("f8(f8)", cache=True, fastmath=True, error_model="numpy", inline="always")
+@kernel
 def squashed(t: float) -> float:
     """An increasing map into (0, 1)."""
     return 0.5 + 0.4999999 * t / np.sqrt(1 + t * t)
 
 
-@numba.njit("UniTuple(f8, 2)(f8[::1])", cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def centre_and_scale(index: Floats) -> tuple[float, float]:
     """The mean, and one over the standard deviation."""
     total = squares = 0.0
@@ -80,20 +88,14 @@ def centre_and_scale(index: Floats) -> tuple[float, float]:
     return mean, 1 / np.sqrt(abs(squares / len(index) - mean * mean) + 1e-12)
 
 
-@numba.njit(
-    "void(f8[::1], f8[::1], u4[::1], f8[::1], f8[:, ::1])",
-    cache=True,
-    nogil=True,
-    fastmath=True,
-    error_model="numpy",
-)
-def _place(index: Floats, knots: Floats, bins: Ints, way: Floats, system: Floats) -> None:
+@kernel
+def _place(index: Floats, spline: Spline) -> None:
     """Find each row's bin and its way across it, and factorise the tridiagonal normal equations."""
+    knots, bins, way, diagonal, beside, _ = spline
     mean, scale = centre_and_scale(index)
     for row in range(len(index)):
         way[row] = t = (index[row] - mean) * scale / _REACH
         bins[row] = np.uint32(squashed(t) * (len(knots) - 1))
-    diagonal, beside = system[0], system[1]
     for knot in range(len(knots)):
         diagonal[knot], beside[knot] = 1e-6, 0.0
     for row in range(len(index)):
@@ -106,28 +108,18 @@ def _place(index: Floats, knots: Floats, bins: Ints, way: Floats, system: Floats
         diagonal[knot] -= beside[knot - 1] * beside[knot - 1] / diagonal[knot - 1]
 
 
-@numba.njit(
-    "void(f8[:, ::1], f8[:, ::1], f8, f8[::1], u4[::1], f8[::1], f8[:, ::1], f8[::1])",
-    cache=True,
-    nogil=True,
-    fastmath=True,
-    error_model="numpy",
-)
-def _remove(
-    values: Floats,
-    index: Floats,
-    caution: float,
-    knots: Floats,
-    bins: Ints,
-    way: Floats,
-    system: Floats,
-    z_scores: Floats,
-) -> None:
-    n_rows, n_knots, each = values.shape[1], len(knots), len(values) // len(index)
-    diagonal, beside, fit = system[0], system[1], system[2]
+@kernel
+def _remove(values: Floats, index: Floats, caution: float, spline: Spline) -> Floats:
+    knots, bins, way, diagonal, beside, fit = spline
+    n_rows, n_knots, each, z_scores = (
+        values.shape[1],
+        len(knots),
+        len(values) // len(index),
+        np.zeros(len(values)),
+    )
     for variable in range(len(values)):
         if variable % each == 0:
-            _place(index[variable // each], knots, bins, way, system)
+            _place(index[variable // each], spline)
         target = values[variable]
         for knot in range(n_knots):
             fit[knot] = 0.0
@@ -149,3 +141,4 @@ def _remove(
             for row in range(n_rows):
                 low, high = fit[bins[row]], fit[bins[row] + np.uint32(1)]
                 target[row] -= share * (low + way[row] * (high - low))
+    return z_scores

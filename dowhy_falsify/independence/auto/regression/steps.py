@@ -5,10 +5,9 @@ bin's residuals lean one way, their mean is taken out. Where they are far larger
 a jump, their weight is lowered: another variable with the same jump would be misfitted on the same rows.
 """
 
-import numba
 import numpy as np
 
-from dowhy_falsify.arrays import Floats, Ints
+from dowhy_falsify.arrays import Floats, Ints, kernel
 from dowhy_falsify.independence.auto.regression.link import centre_and_scale, squashed
 
 _ROWS_PER_BIN = 8
@@ -29,8 +28,7 @@ def remove_steps(values: Floats, bins: Ints, fitted: Floats) -> tuple[Floats, Fl
     Returns each variable's weights for the rows, and the squares taken out in units of its variance.
     """
     weights, removed = np.ones(values.shape), np.zeros(len(values))
-    own = np.empty(values.shape[1], dtype=np.uint32)
-    _remove(values, bins, fitted, own, np.empty((_count(values.shape[1]), 4)), weights, removed)
+    _remove(values, bins, fitted, np.empty((4, _count(values.shape[1]))), weights, removed)
     return weights, removed
 
 
@@ -38,54 +36,48 @@ def _count(n_rows: int) -> int:
     return n_rows // _ROWS_PER_BIN | 1  # odd, so that the bins mirror when a column changes sign
 
 
-@numba.njit(
-    "f8(f8[::1], u4[::1], f8[:, ::1], f8[::1])", cache=True, nogil=True, fastmath=True, error_model="numpy"
-)
+@kernel
 def _remove_along(target: Floats, bins: Ints, sums: Floats, weights: Floats) -> float:
-    for b in range(len(sums)):
-        sums[b, 0] = sums[b, 1] = sums[b, 2] = 0.0
+    count, total, square, weight = sums[0], sums[1], sums[2], sums[3]
+    for b in range(len(count)):
+        count[b] = total[b] = square[b] = 0.0
     for row in range(len(target)):
-        sums[bins[row], 0] += 1
-        sums[bins[row], 1] += target[row]
-        sums[bins[row], 2] += target[row] * target[row]
+        count[bins[row]] += 1
+        total[bins[row]] += target[row]
+        square[bins[row]] += target[row] * target[row]
     filled = between = squares = 0.0
-    for b in range(len(sums)):
-        if sums[b, 0]:
+    for b in range(len(count)):
+        if count[b]:
             filled += 1
-            between += sums[b, 1] * sums[b, 1] / sums[b, 0]
-            squares += sums[b, 2]
+            between += total[b] * total[b] / count[b]
+            squares += square[b]
     variance = abs(squares - between) / (len(target) - filled) + 1e-100
     z_score = (between / filled / variance - 1) * np.sqrt(filled / 2)
     spared = _ALL_BINS / z_score if z_score > _ALL_BINS else 1.0
     removed = 0.0
-    for b in range(len(sums)):
-        mean = sums[b, 1] / (sums[b, 0] + 1e-100)
-        own = _ONE_BIN * variance / (mean * sums[b, 1] + 1e-100)
+    for b in range(len(count)):
+        mean = total[b] / (count[b] + 1e-100)
+        own = _ONE_BIN * variance / (mean * total[b] + 1e-100)
         left = own if own < spared else spared
-        gain = (1 - left**4) * mean * sums[b, 1]
-        sums[b, 1], sums[b, 2] = (1 - left * left) * mean, sums[b, 2] - gain
+        gain = (1 - left**4) * mean * total[b]
+        total[b], square[b] = (1 - left * left) * mean, square[b] - gain
         removed += gain
     changed = removed > 0
-    for b in range(len(sums)):
-        allowed = _CROWDED * (squares - removed) / len(target) * sums[b, 0]
-        sums[b, 3] = (allowed / sums[b, 2]) ** 2 if sums[b, 2] > allowed >= 0 else 1.0
-        changed = changed or sums[b, 3] < 1
+    for b in range(len(count)):
+        allowed = _CROWDED * (squares - removed) / len(target) * count[b]
+        weight[b] = (allowed / square[b]) ** 2 if square[b] > allowed >= 0 else 1.0
+        changed = changed or weight[b] < 1
     for row in range(len(target) if changed else 0):
-        target[row] -= sums[bins[row], 1]
-        weights[row] = sums[bins[row], 3] if sums[bins[row], 3] < weights[row] else weights[row]
+        target[row] -= total[bins[row]]
+        weights[row] = weight[bins[row]] if weight[bins[row]] < weights[row] else weights[row]
     return removed / variance
 
 
-@numba.njit(
-    "void(f8[:, ::1], u4[:, ::1], f8[:, ::1], u4[::1], f8[:, ::1], f8[:, ::1], f8[::1])",
-    cache=True,
-    nogil=True,
-    fastmath=True,
-    error_model="numpy",
-)
+@kernel
 def _remove(
-    values: Floats, bins: Ints, fitted: Floats, own: Ints, sums: Floats, weights: Floats, removed: Floats
+    values: Floats, bins: Ints, fitted: Floats, sums: Floats, weights: Floats, removed: Floats
 ) -> None:
+    own = np.empty(values.shape[1], dtype=np.uint32)
     for variable in range(len(values)):
         for column in range(len(bins)):
             removed[variable] += _remove_along(values[variable], bins[column], sums, weights[variable])
@@ -93,5 +85,5 @@ def _remove(
             index = fitted[variable * len(fitted) // len(values)]
             mean, scale = centre_and_scale(index)
             for row in range(len(index)):
-                own[row] = np.uint32(squashed((index[row] - mean) * scale) * len(sums))
+                own[row] = np.uint32(squashed((index[row] - mean) * scale) * sums.shape[1])
             removed[variable] += _remove_along(values[variable], own, sums, weights[variable])

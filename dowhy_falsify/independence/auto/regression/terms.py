@@ -44,16 +44,16 @@ def terms(given: Given) -> tuple[Floats, list[int]]:
 
     The columns themselves are always there. The rest is added while it stays well below the number of rows.
     """
-    numeric, cells, rows = given.numeric, given.cells, given.pattern.rows
-    n_rows, n_numeric, size = given.pattern.n_rows, len(numeric), min(cells.df, _ROWS_AT_FULL_SIZE)
+    numeric, factors, rows = given.numeric, given.factors, given.pattern.rows
+    n_rows, n_numeric, size = given.pattern.n_rows, len(numeric), min(given.df, _ROWS_AT_FULL_SIZE)
     most = _MOST_TERMS if n_rows < _VERY_LONG else _MOST_TERMS * 3 // 4
-    room = _Room(min(int(cells.df / _ROWS_PER_TERM) - n_numeric, most))
+    room = _Room(min(int(given.df / _ROWS_PER_TERM) - n_numeric, most))
     raw, score = [z.raw[rows] for z in numeric], [z.score[rows] for z in numeric]
     origins = [z.origin[rows] for z in numeric if z.origin is not None]
     linear = raw + (score if room.take(n_numeric) else []) + (origins if room.take(len(origins), 0.5) else [])
     squares = [(column, column) for column in raw] if room.take(n_numeric) else []
 
-    interact = n_numeric + len(cells.factors) > 1 and n_numeric <= FEW_COLUMNS
+    interact = n_numeric + len(factors) > 1 and n_numeric <= FEW_COLUMNS
     wanted = max(_FEWEST_KNOTS, size**0.4 / n_numeric**0.5)
     n_knots = int(min(wanted, room.left / n_numeric * (1 if n_numeric == 1 else 0.45)))
     n_knots = n_knots if n_knots > 1 and room.take(n_knots * n_numeric) else 0
@@ -70,7 +70,7 @@ def terms(given: Given) -> tuple[Floats, list[int]]:
     _curves(places, out=matrix[sum(sizes[:2]) : sum(sizes[:3])].reshape(n_numeric, n_knots, n_rows))
     if n_bumps:
         ranks = np.array([z.rank[rows] for z in numeric], dtype=float)
-        _bumps(score, ranks, [factor.codes[rows] for factor in cells.factors], out=matrix[sum(sizes[:3]) :])
+        _bumps(score, ranks, [factor.codes[rows] for factor in factors], out=matrix[sum(sizes[:3]) :])
     return matrix, sizes
 
 
@@ -88,12 +88,12 @@ def _products(given: Given, raw: list[Floats], places: Floats, room: _Room) -> l
         if z.levels and z.scales in given.numeric and room.take(z.levels.count, 0.4):
             products += zip(z.levels.codes[rows] == np.arange(z.levels.count)[:, None])
     # A slope, and then a curve, of its own for each level but the commonest.
-    n_slopes = n_numeric * sum(factor.count - 1 for factor in given.cells.factors)
+    n_slopes = n_numeric * sum(factor.count - 1 for factor in given.factors)
     if n_slopes and room.take(n_slopes, 0.75):
         n_knots = next((count for count in (6, 4, 2) if room.take(n_slopes * count, 0.75)), 0)
         curves = np.empty((n_numeric, n_knots, places.shape[1]))
         _curves(places, out=curves)
-        groups = [z.codes[rows] == level for z in given.cells.factors for level in range(1, z.count)]
+        groups = [z.codes[rows] == level for z in given.factors for level in range(1, z.count)]
         products += [
             (group, column) for group in groups for column in (*raw, *curves.reshape(-1, len(group)))
         ]

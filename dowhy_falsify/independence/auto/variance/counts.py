@@ -1,118 +1,146 @@
 """The test of two discrete variables within cells, from their contingency tables.
 
-Two p-values are combined by their harmonic mean, which keeps the level in the tail (Wilson 2019):
+The p-values are combined by their harmonic mean, which keeps the level in the tail (Wilson 2019):
 
 - Cell by cell, for a dependence that changes between cells. Each cell adds the smaller of Pearson's and the
   likelihood-ratio statistic: the first is too large for rare levels, the second for counts near one.
+- By the levels of each factor alone, for a dependence that changes with just that one.
 - Pooled, for a dependence that points one way: the squared length of observed minus expected counts, summed
   over the cells, against its exact covariance under shuffling within cells. Sparse cells do it no harm.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.special import chdtrc
 
-from dowhy_falsify.arrays import Floats, Ints
-from dowhy_falsify.dataset import MIN_ROWS
-from dowhy_falsify.independence.auto.columns import Levels
+from dowhy_falsify.arrays import Floats, Ints, Mask, kernel
+from dowhy_falsify.independence.auto.columns import Column
+from dowhy_falsify.independence.auto.features import MOST_INDICATORS
 from dowhy_falsify.independence.auto.given import Given
-from dowhy_falsify.independence.auto.variance.products import power_traces, three_cumulants
+from dowhy_falsify.independence.auto.variance.moments import Moments, no_moments, power_traces
 from dowhy_falsify.independence.batch import Outcomes
 
 _MOST_POOLED = 100
 """Larger tables are tested cell by cell alone."""
 
 
-def compare_counts(columns: Sequence[Levels], x: Ints, y: Ints, given: Given) -> Outcomes:
+class _Sorted(NamedTuple):
+    """Variables whose rows are sorted by cell. Cell ``c`` ends before row ``ends[c]``."""
+
+    codes: Ints
+    n_levels: Ints
+    ends: Ints
+    of_cell: Ints
+    """Each factor's level in each cell."""
+
+
+class _Tables(NamedTuple):
+    """For each pair, sums over the cells."""
+
+    by_cell: Floats
+    table_df: Floats
+    capacity: Floats
+    """The most that ``by_cell`` could be."""
+    n_rows: Floats
+    df: Floats
+    fit: Floats
+    """The square of Cramér's V for the pooled table, with the sign of its first entry. NaN if trivial."""
+
+
+def countable(n_levels: Ints, x: Ints, y: Ints, given: Given) -> Mask:
+    """Where tables serve: those of few levels, and large ones with rows to fill them. A number has 0 levels."""
+    if given.numeric or len(given.layers) > 1:
+        return np.zeros(len(x), dtype=bool)
+    fewer, more = np.minimum(n_levels[x], n_levels[y]), np.maximum(n_levels[x], n_levels[y])
+    filled = 2 * fewer * more * len(given.cells.sizes) <= given.pattern.n_rows
+    return (fewer > 0) & ((more <= MOST_INDICATORS) | (fewer > MOST_INDICATORS) & filled)
+
+
+def compare_counts(columns: Sequence[Column], x: Ints, y: Ints, given: Given) -> Outcomes:
     """``x`` and ``y`` are positions in ``columns``."""
-    cells, rows = given.cells, given.pattern.rows
-    codes = np.array([column.codes[rows] for column in columns])
-    n_levels = np.array([column.count for column in columns], dtype=np.int64)
-    most = int(n_levels.max()) + 1
-    found = np.zeros((len(x), 11))
+    cells, levels = given.cells, [column.levels for column in columns if column.levels]
     order = np.argsort(cells.of_row.astype(np.min_scalar_type(len(cells.sizes))), kind="stable")
-    _summarise(
-        *(codes.take(order, axis=1), n_levels, np.cumsum(cells.sizes), x, y),
-        *(np.empty(most * most, dtype=np.int32), np.empty((2, most)), np.empty((4, most, most))),
-        *(np.empty((_MOST_POOLED, _MOST_POOLED)), found),
+    codes = np.array([own.codes[given.pattern.rows] for own in levels]).take(order, axis=1)
+    n_levels = np.array([own.count for own in levels], dtype=np.int64)
+    ends, factors = np.cumsum(cells.sizes), given.factors * (len(given.factors) > 1)
+    of_cell = np.array([z.codes[given.pattern.rows][order[ends - 1]] for z in factors], np.int32).reshape(
+        -1, len(ends)
     )
-    by_cell, table_df, capacity, statistic, first, second, third, fit, n_rows, df, varying = found.T
-    p_value = np.where(table_df > 0, chdtrc(np.maximum(table_df, 1), by_cell), 1.0)
-    pooled = np.where(second > 0, three_cumulants(statistic, first, second, third), p_value)
-    p_value = 2 * p_value * (pooled / np.maximum(p_value + pooled, 1e-300))
-    # Cramér's V, less what chance gives it.
-    beyond_chance = (by_cell - table_df - 2 * np.sqrt(2 * table_df)) / np.maximum(capacity, 1)
-    strength = np.sqrt(np.clip(np.maximum(fit, beyond_chance), 0, 1))
-    outcomes = Outcomes.of(p_value, strength, n_rows.astype(int), df)
-    return outcomes.mark(trivial=varying == 0, too_few_rows=(n_rows < MIN_ROWS) | (df < 3))
+    found, moments, by_factor = _summarise(_Sorted(codes, n_levels, ends, of_cell), x, y)
+    p_value = np.where(found.table_df > 0, chdtrc(np.maximum(found.table_df, 1), found.by_cell), 1.0)
+    pooled = np.where(moments.second > 0, moments.p_value(), p_value)
+    changing = np.vstack([p_value, by_factor.p_value().reshape(len(x), -1).T if factors else p_value])
+    p_value = 2 / (1 / np.maximum(pooled, 1e-305) + np.mean(1 / np.maximum(changing, 1e-305), axis=0))
+    # Cramér's V, pooled or cell by cell, less what chance gives it.
+    of_x, of_y = np.maximum(n_levels[[x, y]] - 1.0, 1)
+    steady = np.abs(found.fit) - (of_x * of_y - 1) / np.minimum(of_x, of_y) / np.maximum(found.df, 1)
+    by_cell = (found.by_cell - found.table_df - 2 * np.sqrt(2 * found.table_df)) / np.maximum(
+        found.capacity, 1
+    )
+    strength, sign = (
+        np.sqrt(np.clip(np.fmax(steady, by_cell), 0, 1)),
+        np.sign(found.fit) * (steady >= by_cell),
+    )
+    outcomes = Outcomes.of(p_value, strength, found.n_rows.astype(int), found.df, sign, of_x, of_y)
+    return outcomes.mark(np.isnan(found.fit), fewest_df=3)
 
 
-@numba.njit("UniTuple(f8, 2)(f8[::1], i8, f8, f8[:, ::1])", cache=True, nogil=True, error_model="numpy")
-def _spread(counts: Floats, n_levels: int, n: float, pooled: Floats) -> tuple[float, float]:
-    """Add a cell's scatter of indicators to ``pooled``. Returns the levels seen and the chance of a tie."""
+@kernel
+def _add_margin(counts: Floats, n: float, pooled: Floats) -> tuple[float, float]:
+    """Add a cell's counts and their scatter to ``pooled``. Returns the levels seen and the chance of a tie."""
     seen = tie = 0.0
-    for j in range(n_levels):
-        if counts[j]:
-            seen += 1
-            tie += counts[j] * counts[j] / (n * n)
-            pooled[j, j] += counts[j]
-            for k in range(n_levels):
-                pooled[j, k] -= counts[j] * counts[k] / n
+    for j in range(len(counts)):
+        seen += counts[j] > 0
+        tie += counts[j] * counts[j] / (n * n)
+        pooled[0, j] += counts[j]
+        pooled[1, j] += counts[j] * (1 - counts[j] / n)
     return seen, tie
 
 
-@numba.njit(
-    "void(i4[:, ::1], i8[::1], i8[::1], i8[::1], i8[::1], i4[::1], f8[:, ::1], f8[:, :, ::1], f8[:, ::1], "
-    "f8[:, ::1])",
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-)
-def _summarise(
-    codes: Ints,
-    n_levels: Ints,
-    ends: Ints,
-    x: Ints,
-    y: Ints,
-    table: Ints,
-    margins: Floats,
-    sums: Floats,
-    covariance: Floats,
-    out: Floats,
-) -> None:
-    """The rows of ``codes`` are sorted by cell, and cell ``c`` ends before row ``ends[c]``."""
-    of_x, of_y, excess, scatter_x, scatter_y = margins[0], margins[1], sums[0], sums[1], sums[2]
+@kernel
+def _summarise(rows: _Sorted, x: Ints, y: Ints) -> tuple[_Tables, Moments, Moments]:
+    """The sums, the pooled tests, and those by each factor's levels."""
+    codes, n_levels, ends, of_cell = rows
+    by_factor, first_entry = no_moments(len(x) * len(of_cell)), np.empty((2, len(ends)))
+    sums, moments = np.zeros((6, len(x))), no_moments(len(x))
+    found = _Tables(sums[0], sums[1], sums[2], sums[3], sums[4], sums[5])
     for pair in range(len(x)):
         a, b, n_x, n_y = codes[x[pair]], codes[y[pair]], n_levels[x[pair]], n_levels[y[pair]]
-        size = n_x * n_y if n_x * n_y <= len(covariance) else 0
+        size = n_x * n_y if n_x * n_y <= _MOST_POOLED else 0
         stride = n_y + 1  # the last row and column of the table take the gaps
-        sums[:, : (n_x if n_x > n_y else n_y), : (n_x if n_x > n_y else n_y)] = 0.0
-        covariance[:size, :size] = 0.0
-        by_cell = table_df = capacity = observed = expected = n_rows = df = 0.0
+        table, excess, covariance = (
+            np.empty((n_x + 1) * stride, np.int32),
+            np.zeros((n_x, n_y)),
+            np.zeros((size, size)),
+        )
+        of_x, of_y, pooled_x, pooled_y = np.empty(n_x), np.empty(n_y), np.zeros((2, n_x)), np.zeros((2, n_y))
+        observed = expected = 0.0
         start = 0
-        for end in ends:
-            table[: (n_x + 1) * stride] = 0
+        first_entry[:] = 0.0
+        for cell, end in enumerate(ends):
+            table[:] = 0
             for row in range(np.uint64(start), np.uint64(end)):
                 table[np.uint64(a[row] * stride + b[row])] += 1
-            start = end
-            margins[:] = 0.0
-            n = 0.0
+            start, n = end, 0.0
+            of_x[:] = of_y[:] = 0.0
             for j in range(n_x):
                 for k in range(n_y):
                     of_x[j] += table[j * stride + k]
                     of_y[k] += table[j * stride + k]
                 n += of_x[j]
-            n_rows += n
+            found.n_rows[pair] += n
             if n < 2:
                 continue
-            df += n - 1
-            seen_x, tie_x = _spread(of_x, n_x, n, scatter_x)
-            seen_y, tie_y = _spread(of_y, n_y, n, scatter_y)
+            found.df[pair] += n - 1
+            seen_x, tie_x = _add_margin(of_x, n, pooled_x)
+            seen_y, tie_y = _add_margin(of_y, n, pooled_y)
             if seen_x < 2 or seen_y < 2:
                 continue
             pearson = likelihood = 0.0
+            first_entry[0, cell] = table[0] - of_x[0] * of_y[0] / n
+            first_entry[1, cell] = of_x[0] * of_y[0] * (n - of_x[0]) * (n - of_y[0]) / (n * n * (n - 1))
             for j in range(n_x):
                 for k in range(n_y):
                     count, chance = table[j * stride + k], of_x[j] * of_y[k] / n
@@ -129,18 +157,38 @@ def _summarise(
                         for m in range(n_y):
                             covariance[j * n_y + k, i * n_y + m] += part * ((m == k) - of_y[m] / n)
             expected += (1 - tie_x) * (1 - tie_y) * n * n / (n - 1)
-            by_cell += pearson if pearson < likelihood else likelihood
-            table_df += (seen_x - 1) * (seen_y - 1)
-            capacity += n * ((seen_x if seen_x < seen_y else seen_y) - 1)
-        statistic = 0.0
+            found.by_cell[pair] += min(pearson, likelihood)
+            found.table_df[pair] += (seen_x - 1) * (seen_y - 1)
+            found.capacity[pair] += n * (min(seen_x, seen_y) - 1)
+        for factor in range(len(of_cell)):
+            _add_levels(first_entry, of_cell[factor], by_factor, pair * len(of_cell) + factor)
+        statistic = fit = spread = 0.0
         for j in range(n_x):
             for k in range(n_y):
+                weight = 1 / max(pooled_x[0, j] * pooled_y[0, k], 1.0)
                 statistic += excess[j, k] * excess[j, k]
-        spread = power_traces(scatter_x, n_x)[0] * power_traces(scatter_y, n_y)[0]
-        out[pair, 0], out[pair, 1], out[pair, 2] = by_cell, table_df, capacity
+                fit += excess[j, k] * excess[j, k] * weight
+                spread += pooled_x[1, j] * pooled_y[1, k] * weight
         # Rare levels that happen to meet give a longer tail than a chi-square's; their spread allows for it.
-        out[pair, 3] = statistic * (expected / observed if observed > expected else 1.0)
-        out[pair, 4] = expected
-        out[pair, 5], out[pair, 6] = power_traces(covariance, size)
-        out[pair, 7] = statistic / np.sqrt(spread) if spread > 0 else 0.0
-        out[pair, 8], out[pair, 9], out[pair, 10] = n_rows, df, spread
+        moments.statistic[pair] = statistic * (expected / observed if observed > expected else 1.0)
+        moments.first[pair] = expected
+        moments.second[pair], moments.third[pair] = power_traces(covariance)
+        found.fit[pair] = (
+            np.copysign(fit * (max(n_x, n_y) - 1) / spread, excess[0, 0]) if spread > 0 else np.nan
+        )
+    return found, moments, by_factor
+
+
+@kernel
+def _add_levels(first_entry: Floats, levels: Ints, out: Moments, place: int) -> None:
+    """A chi-square from each cell's excess and its variance, in which a level with few rows counts less."""
+    sums = np.zeros((2, levels.max() + 1))
+    for cell in range(len(levels)):
+        sums[0, levels[cell]] += first_entry[0, cell]
+        sums[1, levels[cell]] += first_entry[1, cell]
+    for level in range(sums.shape[1]):
+        weight = sums[1, level] / (sums[1, level] + 1)
+        out.statistic[place] += sums[0, level] ** 2 / (sums[1, level] + 1)
+        out.first[place] += weight
+        out.second[place] += weight**2
+        out.third[place] += weight**3
