@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. The formats page of the docs lists them too."""
+"""Sizes past which input is refused. The docs list them too."""
 
 from dowhy_falsify.errors import GraphError
 
@@ -6,7 +6,7 @@ MAX_NODES = 5_000
 MAX_EDGES = 200_000
 MAX_NESTING = 50
 MAX_GRAPH_BYTES = 50_000_000
-MAX_LEVELS = 250
+MAX_LEVELS = 10_000
 
 
 def check_limit(count: int, limit: int, what: str) -> None:
