@@ -43,7 +43,7 @@ def match_columns(
     nodes = sorted((node for node in graph if node not in unobserved), key=name_order)
     if not nodes:
         raise GraphError("Every node is latent, so there is nothing to check. Leave some nodes observed.")
-    found = _pair(nodes, columns, "column")
+    found = pair(nodes, columns, "column")
     if not found:
         raise DataError(
             f"No node of the graph matches a column. The nodes are {_some(nodes)}; the columns are "
@@ -56,7 +56,9 @@ def match_columns(
                 f"The table has no column for {_some(absent)}, and allow_data_subset is False. Add the "
                 "columns, or declare the nodes unobserved with latent= (--latent on the command line)."
             )
-    unobserved |= dict.fromkeys(absent, "no column has its name")
+        taken = {*found.values(), *unobserved}
+        unused = {column: _phrase(column) for column in columns if column not in taken}
+        unobserved |= {node: _why_absent(node, unused) for node in absent}
     listed = sorted((node for node in unobserved if not graph.nodes[node].get("implicit")), key=name_order)
     return Matching({n: found[n] for n in nodes if n in found}, {n: unobserved[n] for n in listed})
 
@@ -66,9 +68,23 @@ def find_column(name: Hashable, columns: Iterable[Hashable]) -> Hashable:
     columns = list(columns)
     if not isinstance(name, Hashable):
         raise DataError(f"Expected the name of one column, but got {name!r:.80}.")
-    if found := _pair([name], columns, "column"):
+    if found := pair([name], columns, "column"):
         return found[name]
-    raise DataError(f"The table has no column {name!r}. {_suggestion(name, columns, 'columns')}")
+    raise DataError(f"The table has no column {name!r}. {suggestion(name, columns, 'columns')}")
+
+
+def _why_absent(node: Hashable, unused: dict[Hashable, str]) -> str:
+    phrase = _phrase(node)
+    if near := [column for column, words in unused.items() if phrase in words]:
+        return f"no column has its name; if {near[0]!r} measures it, pass columns={{{node!r}: {near[0]!r}}}"
+    return "no column has its name"
+
+
+def _phrase(name: Hashable) -> str:
+    """The name's words and numbers, each between spaces, without case, accents or punctuation."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", str(name)) if not unicodedata.combining(c))
+    words = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+    return f" {' '.join(words)} "
 
 
 def _named_nodes(graph: nx.DiGraph, latent: Any) -> list[Hashable]:
@@ -78,28 +94,29 @@ def _named_nodes(graph: nx.DiGraph, latent: Any) -> list[Hashable]:
     names = list(latent) if several else [latent]
     if not all(isinstance(name, Hashable) for name in names):
         raise GraphError(f"latent= takes one node's name or a list of names, not {latent!r:.80}.")
-    found = _pair(names, list(graph), "node")
+    found = pair(names, list(graph), "node")
     for name in names:
         if name not in found:
-            advice = _suggestion(name, list(graph), "nodes")
+            advice = suggestion(name, list(graph), "nodes")
             raise GraphError(f"{name!r} is declared latent, but the graph has no such node. {advice}")
     return list(found.values())
 
 
 def _words(name: Hashable) -> list[str]:
-    return re.findall(r"[^\s_.]+", unicodedata.normalize("NFKC", str(name)).casefold())
+    text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    return re.findall(r"[^\s_.]+", unicodedata.normalize("NFKC", text).casefold())
 
 
-def _loosely(name: Hashable) -> Hashable:
+def loosely(name: Hashable) -> Hashable:
     """The name without case and word separators. Its numbers stay apart: x_1_12 is not x_11_2."""
     words = _words(name)
     return "".join(words), *re.findall(r"\d+", " ".join(words))
 
 
-def _pair(names: Collection[Hashable], offered: list[Hashable], kind: str) -> dict[Hashable, Hashable]:
+def pair(names: Collection[Hashable], offered: list[Hashable], kind: str) -> dict[Hashable, Hashable]:
     """Match exactly, then as text, then loosely. Each round sees only what the earlier ones left."""
     found: dict[Hashable, Hashable] = {}
-    keys: tuple[Callable[[Hashable], Hashable], ...] = (lambda name: name, str, _loosely)
+    keys: tuple[Callable[[Hashable], Hashable], ...] = (lambda name: name, str, loosely)
     for key in keys:
         wanted = {name: key(name) for name in names if name not in found}
         if not wanted:
@@ -108,6 +125,8 @@ def _pair(names: Collection[Hashable], offered: list[Hashable], kind: str) -> di
         for candidate in offered:
             if candidate not in taken:
                 fits[key(candidate)].append(candidate)
+                if key is loosely and isinstance(candidate, tuple) and any(candidate[:-1]):
+                    fits[key(candidate[-1])].append(candidate)  # the name under a heading, as in a file
         for name, spelling in wanted.items():
             if len(fit := fits[spelling]) > 1:
                 problem = f"are named {fit[0]!r}" if len(set(fit)) == 1 else f"fit {name!r}: {_some(fit)}"
@@ -126,8 +145,7 @@ def _typo_keys(name: Hashable) -> set[Hashable]:
     Numbers and a lone last letter tell the members of a series apart (X12 and X13, site_a and site_b), so
     they must agree.
     """
-    plain = "".join(c for c in unicodedata.normalize("NFKD", str(name)) if not unicodedata.combining(c))
-    words = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+    words = _phrase(name).split()
     series = tuple(word.lstrip("0") for word in words if word.isdigit())
     letters = "".join(word for word in words if not word.isdigit())
     if not letters or len(letters) > _LONGEST_TYPO:
@@ -158,7 +176,7 @@ def _is_respelling(node: Hashable, column: Hashable) -> bool:
     return same_shape and len(str(node)) > 2 and all(map(str.isalnum, ours))
 
 
-def _suggestion(name: Hashable, offered: list[Hashable], kind: str) -> str:
+def suggestion(name: Hashable, offered: list[Hashable], kind: str) -> str:
     spelled = {str(other).casefold(): other for other in offered}
     close = difflib.get_close_matches(str(name).casefold(), spelled, n=1)
     return f"Did you mean {spelled[close[0]]!r}?" if close else f"The {kind} are {_some(offered)}."

@@ -1,16 +1,25 @@
-"""Where the table lies among the titles, notes and totals that people save with it."""
+"""Where the table lies among the titles, notes and totals that people save with it.
+
+A row is skipped only where it cannot be data, and a note says so.
+"""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dowhy_falsify.arrays import Floats
 from dowhy_falsify.errors import DataError
-from dowhy_falsify.io.cells import is_gap, to_number
+from dowhy_falsify.io.cells import ALMOST_NUMBER, ISO_DATE, is_gap, to_number
+from dowhy_falsify.io.text_columns import read_column
 
-_SUMMARY = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|median)\b.{0,20}")
-_LONGEST_FOOTER = 20
+NOTES = "dowhy_falsify_notes"
+"""The key in a frame's ``attrs`` of the sentences that say what was skipped or changed."""
+_SUMMARY = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt)\b.*|(?:(mean|average)|(median)):?")
+_REMARK = re.compile(r"(?i)(?:sources?|notes?|quelle) ?:|[#*]+ |```")
 
 
 @dataclass(frozen=True)
@@ -19,9 +28,10 @@ class Layout:
     start: int
     """The position of the first row of data."""
     numeric: set[int]
-    """The columns that begin with numbers."""
+    """The columns that begin with numbers or dates."""
     decimal: str | None
     """The decimal mark, if the numbers agree on one."""
+    notes: list[str]
 
 
 def find_layout(rows: list[list[str]]) -> Layout:
@@ -41,17 +51,37 @@ def find_layout(rows: list[list[str]]) -> Layout:
     while header and len(filled[header - 1]) > 1 and _mostly_numbers(rows[header]):
         header -= 1  # what looked like a title is a header with too few names
     below = [i for i in present if i > header]
-    columns = {j: {rows[i][j] for i in below[1:] if j in filled[i]} for j in used}
-    marks = {j: [_decimal_marks(cell) for cell in cells if not is_gap(cell)] for j, cells in columns.items()}
-    numeric = {j for j, found in marks.items() if 2 * sum(map(bool, found)) > len(found)}
-    names, start = rows[header], header + 1
-    if below:
-        second = [rows[below[0]][j] for j in numeric & filled[below[0]] if not is_gap(rows[below[0]][j])]
-        if sum(not _decimal_marks(cell) for cell in second) > max(1, len(second) / 2):
-            # Words above numbers: either the names under a row of groups, or units under the names.
-            names, start = max(names, rows[below[0]], key=lambda row: len(set(row) - {""})), below[0] + 1
-    votes = {found for j in numeric for found in marks[j]} & {".", ","}
-    return Layout(names, start, numeric, votes.pop() if len(votes) == 1 else None)
+    columns = {j: {rows[i][j] for i in below[1:] if j in filled[i] and not is_gap(rows[i][j])} for j in used}
+    numeric = {j for j, cells in columns.items() if 2 * sum(map(_is_value, cells)) > len(cells)}
+    start, notes = header + 1, []
+    if below and _is_heading(rows[below[0]], columns, numeric):
+        # Either the names under a row of groups, or units under the names.
+        start = below[0] + 1
+        header = max(header, below[0], key=lambda i: len({cell for cell in rows[i] if not is_gap(cell)}))
+        if header != below[0]:
+            notes.append(f"Skipped the row of units {_quoted(rows[below[0]])}.")
+    if above := [rows[i] for i in present if i < header]:
+        notes.insert(0, f"Skipped {_rows(len(above))} above the header, from {_quoted(above[0])}.")
+    marks = {_decimal_marks(cell) for j in numeric for cell in columns[j]} & {".", ","}
+    return Layout(rows[header], start, numeric, marks.pop() if len(marks) == 1 else None, notes)
+
+
+def _is_heading(row: list[str], columns: dict[int, set[str]], numeric: set[int]) -> bool:
+    """Whether the row has words where the others have numbers, and none of those words comes again."""
+    cells = {j: cell for j, cell in enumerate(row) if not is_gap(cell)}
+    words = [j for j in numeric & set(cells) if _is_word(cells[j])]
+    if any(cell in columns.get(j, ()) for j, cell in cells.items() if _is_word(cell)):
+        return False
+    return len(words) > max(1, len(numeric & set(cells)) / 2) or len(words) == len(cells) == 1
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_decimal_marks(cell) or ISO_DATE.match(cell))
+
+
+def _is_word(cell: str) -> bool:
+    """Whether the text is no measurement. ``<0.1`` and ``3+`` are measurements, though not numbers."""
+    return not (is_gap(cell) or cell == "None" or ALMOST_NUMBER.fullmatch(cell) or _is_value(cell))
 
 
 def _mostly_numbers(row: list[str]) -> bool:
@@ -60,63 +90,79 @@ def _mostly_numbers(row: list[str]) -> bool:
 
 def _decimal_marks(cell: str) -> str:
     """The decimal marks under which the cell is a number."""
-    if cell.isalpha():
-        return ""
     return "".join(mark for mark in ".," if to_number(cell, mark) is not None)
 
 
-def tidy(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Name the columns, drop the rows that are not data, and read the numbers that are still text."""
-    names = layout.names + [""] * (frame.shape[1] - len(layout.names))
-    gaps = frame.isna().to_numpy()
+def tidy(text: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """From the cells below the header, as text, to named and typed columns with only the rows of data."""
+    names, notes = layout.names + [""] * (text.shape[1] - len(layout.names)), list(layout.notes)
+    gaps = text.isna().to_numpy()
+    columns = [j for j in text if names[j] or not gaps[:, j].all()]
     keep = ~gaps.all(axis=1)
-    columns = [j for j in range(frame.shape[1]) if names[j] or not gaps[:, j].all()]
-    worded = [j for j in columns if names[j] and not _decimal_marks(names[j])]
-    if len(worded) > 1 and all(frame[j].dtype.kind == "O" for j in worded):
+    if not keep.all():
+        notes.append(f"Skipped {_rows(int((~keep).sum()))} with no values.")
+    for j in [j for j in columns if _is_word(names[j])][:1]:
         # Files that were joined end to end repeat their header.
-        keep &= ~np.logical_and(*(frame[j].eq(names[j]).to_numpy() for j in worded[:2]))
-    for i in np.flatnonzero(keep)[: -_LONGEST_FOOTER - 1 : -1].tolist():
-        if not _is_footer(frame, i, np.flatnonzero(~gaps[i]).tolist(), len(columns)):
+        again = text[text[j].eq(names[j]).to_numpy(bool, na_value=False)]
+        if len(again) and all(again[k].fillna("").str.strip().eq(names[k]).all() for k in columns):
+            keep[again.index] = False
+            notes.append(f"Skipped {_rows(len(again))} with the header again.")
+    for i in np.flatnonzero(keep)[:0:-1]:
+        if not _is_remark(text[columns], i, layout):
             break
         keep[i] = False
-    if not keep.all() or len(columns) < frame.shape[1]:
-        frame = frame.iloc[keep, columns].reset_index(drop=True)
-    if spelled := [j for j in columns if j in layout.numeric and frame[j].dtype.kind == "O"]:
-        for j in spelled:
-            frame[j] = _read_numbers(frame[j], layout.decimal)
-        frame = frame.dropna(how="all", ignore_index=True)
-    frame.columns = [names[j] or f"Unnamed: {j}" for j in columns]
-    return frame.iloc[:-1] if _ends_in_sums(frame) else frame
+        notes.append(f"Skipped {_quoted(text.iloc[i])} below the table.")
+    text = text if keep.all() else text[keep]
+    frame = pd.DataFrame({j: read_column(text[j], layout.decimal) for j in columns})
+    frame = _without_totals(frame, notes).set_axis([names[j] or f"Unnamed: {j}" for j in columns], axis=1)
+    frame.attrs[NOTES] = tuple(notes)
+    return frame
 
 
-def _is_footer(frame: pd.DataFrame, row: int, filled: list[int], width: int) -> bool:
-    label = frame.iat[row, filled[0]]
-    if not isinstance(label, str) or is_gap(label.strip()) or _decimal_marks(label.strip()):
+def _is_remark(text: pd.DataFrame, row: int, layout: Layout) -> bool:
+    cells = text.iloc[row].dropna()
+    labels, label = text[cells.index[0]], cells.iloc[0].strip()
+    sparse = len(cells) <= min(2, text.shape[1] / 2)
+    if not _is_word(label) or re.fullmatch(r"\w*\d\S*", label):  # V30 may be a code among numbers
         return False
-    note = len(filled) <= min(2, width / 2)
-    return bool(note or _SUMMARY.fullmatch(label.strip())) and (frame[filled[0]] == label).sum() == 1
+    if labels.name in layout.numeric:
+        return bool(sparse or _SUMMARY.match(label)) and labels.eq(cells.iloc[0]).sum() == 1
+    # Among text, a remark must also be unlike the cells above it.
+    first = labels.dropna().iloc[0]
+    prose = list(cells.index) == [text.columns[0]] and label.count(" ") > first.count(" ") + 1
+    return prose or bool(sparse and _REMARK.match(label) and not _REMARK.match(first))
 
 
-def _ends_in_sums(frame: pd.DataFrame) -> bool:
-    """Whether the last row is an unlabelled row of totals."""
-    agreeing = 0
-    for _, series in frame.items() if len(frame) > 5 else ():
-        if series.dtype.kind in "iuf" and np.isfinite(last := (values := series.to_numpy())[-1]):
-            if not np.isclose(np.nansum(values[:-1]), last, rtol=1e-6, atol=0):
-                return False
-            agreeing += bool(np.count_nonzero(np.nan_to_num(values[:-1])) > 2 and last != 0)
-    return agreeing > 1
+def _without_totals(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Drop last rows whose numbers sum up the rows above. A name alone proves nothing: Total is a firm."""
+    tail = frame.iloc[max(5, len(frame) - 4) :].to_numpy(object)
+    labels = [next((cell.strip() for cell in row if isinstance(cell, str)), "") for row in tail]
+    numbers = [series.to_numpy() for _, series in frame.items() if series.dtype.kind in "iuf"]
+    for end in range(-len(tail), 0):
+        if all(_sums_up(numbers, end, row, labels[row]) for row in range(end, 0)):
+            notes += [f"Skipped {_quoted(row)}, which sums up the rows above." for row in tail[end:]]
+            return frame.iloc[:end]
+    for label in filter(_SUMMARY.fullmatch, labels):
+        notes.append(f"Kept the row {label!r:.60} as data: its numbers do not sum up the rows above.")
+    return frame
 
 
-def _read_numbers(series: pd.Series, decimal: str | None) -> pd.Series:
-    """Words, and numbers that only a decimal mark could decide, are left for the typing to judge."""
+def _sums_up(numbers: list[Floats], end: int, row: int, label: str) -> bool:
+    """Under a summary's name, one number that agrees after rounding is proof. Otherwise all must agree."""
+    named, agreeing = _SUMMARY.fullmatch(label), 0
+    summary: Any = (np.sum, np.mean, np.median)[(named and named.lastindex) or 0]
+    for values in (values for values in numbers if np.isfinite(values[row])):
+        above = values[:end][np.isfinite(values[:end])]
+        if len(above) and np.isclose(summary(above), values[row], rtol=5e-3 if named else 1e-6, atol=0):
+            agreeing += bool(np.count_nonzero(above) > 2 and values[row])
+        elif not named:
+            return False
+    return agreeing >= (1 if named else 2)
 
-    def read(cell: object) -> object:
-        if not isinstance(cell, str):
-            return cell
-        if is_gap(text := cell.strip()):
-            return np.nan
-        number = None if decimal is None and "," in text else to_number(text, decimal or ".")
-        return cell if number is None else number
 
-    return pd.Series(list(map(read, series.tolist())), index=series.index)
+def _quoted(cells: Iterable[object]) -> str:
+    return repr(", ".join(str(cell) for cell in cells if pd.notna(cell) and cell != "")[:60])
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

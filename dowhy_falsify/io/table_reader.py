@@ -4,50 +4,73 @@ import csv
 import itertools
 import os
 import re
-import warnings
+import struct
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from dowhy_falsify.dataset import MIN_ROWS
 from dowhy_falsify.errors import DataError
-from dowhy_falsify.io.table_layout import Layout, find_layout, tidy
+from dowhy_falsify.io.table_layout import NOTES, Layout, find_layout, tidy
 from dowhy_falsify.io.text import decode, find_separator, split_rows
+from dowhy_falsify.io.text_columns import TEXT
 
 _SAMPLE_ROWS = 60
 _COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "?", "."]
-_OTHER_FORMATS = {
-    ".dta",
-    ".sav",
-    ".sas7bdat",
-    ".rds",
-    ".rda",
-    ".rdata",
-    ".feather",
-    ".json",
-    ".jsonl",
-    ".pkl",
-}
+_OTHER_FORMATS = {".sav", ".sas7bdat", ".rds", ".rda", ".rdata", ".feather", ".json", ".jsonl", ".pkl"}
 _ARCHIVES = {".gz", ".bz2", ".xz", ".zip", ".zst"}
 
 
 def read_table(source: Any) -> pd.DataFrame:
-    """A DataFrame as it is, or the table in a CSV, TSV, Excel or Parquet file."""
-    if isinstance(source, pd.DataFrame):
-        return source
-    if not isinstance(source, str | os.PathLike):
+    """A pandas, polars or Arrow table, or the one in a CSV, TSV, Excel, Parquet or Stata file.
+
+    ``attrs["dowhy_falsify_notes"]`` says what was skipped in a file. A DataFrame is never changed.
+    """
+    frame = _read_file(source) if isinstance(source, str | os.PathLike) else source
+    if hasattr(type(frame), "to_pandas"):
+        frame = frame.to_pandas()
+    if not isinstance(frame, pd.DataFrame):
         raise DataError(
-            f"The data must be a pandas DataFrame or a file's path, not {type(source).__name__}. Convert it "
-            "with pandas.DataFrame(data, columns=names), or with its to_pandas method."
+            "The data must be a pandas or polars DataFrame, an Arrow table or a file's path, not "
+            f"{type(source).__name__}. Convert it, as with pandas.DataFrame(data, columns=names)."
         )
+    if _is_covariance(frame):
+        raise DataError(
+            "The table is a covariance or correlation matrix, not rows of observations. Turn it into rows "
+            "with dowhy_falsify.simulate.from_covariance(matrix, n_rows), where n_rows is the sample size."
+        )
+    if isinstance(frame.columns, pd.MultiIndex):  # a part of a name would stand for several columns
+        return frame.set_axis(frame.columns.to_flat_index(), axis=1)
+    return frame
+
+
+def _is_covariance(frame: pd.DataFrame) -> bool:
+    """Whole or as one triangle, perhaps after a column of names and above means, deviations and counts."""
+    if not -1 <= len(frame) - frame.shape[1] <= 3:
+        return False
+    numbers = frame.iloc[:, [dtype.kind in "iuf" for dtype in frame.dtypes]]
+    size = min(numbers.shape)
+    cells = np.nan_to_num(numbers.iloc[:size, -size:].to_numpy(np.float64, na_value=np.nan))
+    if size < max(2, frame.shape[1] - 1) or (cells.diagonal() <= 0).any() or np.isin(cells, (0, 1)).all():
+        return False
+    scaled = cells / np.outer(np.sqrt(cells.diagonal()), np.sqrt(cells.diagonal()))
+    triangle = not np.triu(cells, 1).any() or not np.tril(cells, -1).any()
+    return (triangle or np.allclose(scaled, scaled.T, atol=0.01)) and np.abs(scaled).max() < 1.01
+
+
+def _read_file(source: str | os.PathLike[str]) -> pd.DataFrame:
     path = Path(os.path.expanduser(source))
     try:
         if path.suffix.lower() in _OTHER_FORMATS | _ARCHIVES:
             raise DataError(f"{path.suffix} files are not read. Save it as plain CSV, Excel or Parquet.")
+        if path.suffix.lower() == ".dta":
+            return _read_stata(path)
         if path.is_dir() and path.suffix.lower() == ".parquet":
             return _read_parquet(path)
         with path.open("rb") as file:
@@ -58,14 +81,29 @@ def read_table(source: Any) -> pd.DataFrame:
         return reader.get(magic, _read_csv)(path)
     except FileNotFoundError:
         raise DataError(f"The data file {str(path)!r:.200} does not exist.") from None
-    except (OSError, ValueError, csv.Error) as error:
+    except (OSError, ValueError, csv.Error, struct.error) as error:
         raise DataError(f"Cannot read the table {str(path)!r:.200}. {str(error).strip()}") from None
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
     frame = pd.read_parquet(path)
+    # Arrow restores only the categories that are text.
+    for column in (pq.ParquetDataset(path).schema.pandas_metadata or {}).get("columns", ()):
+        if column["pandas_type"] == "categorical":
+            for name in frame.columns[[str(name) == column["field_name"] for name in frame.columns]]:
+                frame[name] = pd.Categorical(frame[name], ordered=column["metadata"]["ordered"])
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     return frame.reset_index(named) if named else frame
+
+
+def _read_stata(path: Path) -> pd.DataFrame:
+    # Stata's labels do not say whether their codes are in order.
+    frame = pd.read_stata(path, order_categoricals=False)
+    labelled = frame.select_dtypes("category")
+    if partly := [name for name in labelled if labelled[name].cat.categories.inferred_type != "string"]:
+        frame[partly] = pd.read_stata(path, columns=partly, convert_categoricals=False)
+        frame.attrs[NOTES] = tuple(f"Read {name!r} as numbers: some have no label." for name in partly)
+    return frame
 
 
 def _read_excel(path: Path) -> pd.DataFrame:
@@ -92,15 +130,24 @@ def _read_excel(path: Path) -> pd.DataFrame:
         shared = set(layouts[other].names) & set(layout.names) - {""}
         if other != title and len(sheets[other]) > MIN_ROWS and len(shared) > 1:
             raise DataError(f"The sheets {title!r} and {other!r} could both be the data. Save one by itself.")
+    if others := ", ".join(repr(other) for other in layouts if other != title):
+        layout.notes.insert(0, f"Read the sheet {title!r}, and skipped {others}.")
     # Numbers that are stored as numbers say nothing about the decimal mark of those stored as text.
     decimal = find_layout(_first_rows(sheets[title], spell_float=lambda _: "0")).decimal
-    body = sheets[title].iloc[layout.start :].reset_index(drop=True).infer_objects()
-    return tidy(body, replace(layout, decimal=decimal)).infer_objects()
+    body = sheets[title].iloc[layout.start :].reset_index(drop=True)
+    text = _spelled(body, lambda number: str(number).replace(".", decimal or "."))
+    return tidy(text.astype(TEXT), replace(layout, decimal=decimal))
+
+
+def _spelled(sheet: pd.DataFrame, spell_float: Callable[[float], str]) -> pd.DataFrame:
+    def spell(cell: object) -> str | None:
+        return spell_float(cell) if isinstance(cell, float) else str(cell).strip() or None
+
+    return sheet.map(spell, na_action="ignore")
 
 
 def _first_rows(sheet: pd.DataFrame, spell_float: Callable[[float], str] = str) -> list[list[str]]:
-    rows = sheet.head(_SAMPLE_ROWS).to_numpy(object, na_value="").tolist()
-    return [[spell_float(c) if isinstance(c, float) else str(c).strip() for c in row] for row in rows]
+    return _spelled(sheet.head(_SAMPLE_ROWS), spell_float).astype(object).fillna("").to_numpy().tolist()
 
 
 def _read_csv(path: Path) -> pd.DataFrame:
@@ -114,24 +161,22 @@ def _read_csv(path: Path) -> pd.DataFrame:
     if rows and re.fullmatch(r"sep=.?", "".join(rows[0])):
         rows[0] = []
     layout = _checked_layout(rows, separator)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        width = max(map(len, [layout.names, *rows[layout.start :]]))
-        frame = pd.read_csv(
-            path,
-            sep=separator,
-            header=None,
-            names=range(width),
-            skiprows=layout.start,
-            skipinitialspace=True,
-            decimal=layout.decimal or ".",
-            keep_default_na=False,
-            na_values={j: _COMMON_GAPS if j in layout.numeric else [""] for j in range(width)},
-            # Bytes past the sample that do not fit its encoding still tell levels apart.
-            encoding=encoding,
-            encoding_errors="backslashreplace",
-            compression=None,
-        )
+    width = max(map(len, [layout.names, *rows[layout.start :]]))
+    frame = pd.read_csv(
+        path,
+        sep=separator,
+        header=None,
+        names=range(width),
+        skiprows=layout.start,
+        skipinitialspace=True,
+        dtype=TEXT,  # pandas would type each chunk of a long file by itself
+        keep_default_na=False,
+        na_values={j: _COMMON_GAPS if j in layout.numeric else [""] for j in range(width)},
+        # Bytes past the sample that do not fit its encoding still tell levels apart.
+        encoding=encoding,
+        encoding_errors="backslashreplace",
+        compression=None,
+    )
     return tidy(frame, layout)
 
 

@@ -84,3 +84,18 @@ def test_the_public_tables_fit_their_graphs(shared):
         "apm": (4, 2),
         "petshop": (1, 3),
     }
+
+
+@pytest.mark.parametrize("column", ["zscore_rain", "log(rain)", "meanRain", "Rain 2024"])
+def test_an_unused_column_with_the_name_in_it_is_pointed_out(column):
+    assert f"columns={{'rain': {column!r}}}" in match("rain", column).unobserved["rain"]
+
+
+def test_no_hint_at_a_part_of_a_word_or_a_column_in_use():
+    graph = nx.DiGraph([("rain", "rain_gauge")])
+    assert match_columns(graph, ["rain_gauge", "terrain"]).unobserved == {"rain": "no column has its name"}
+
+
+@pytest.mark.parametrize("name", [("size", "mean"), "size_mean", "mean"])
+def test_two_level_names(name):
+    assert find_column(name, [("id", ""), ("size", "mean"), ("size", "max")]) == ("size", "mean")
