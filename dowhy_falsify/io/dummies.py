@@ -57,10 +57,9 @@ def gather_columns(
             )
     if not gathered:
         return frame
-    result = frame.drop(columns=[*used, *gathered], errors="ignore")
-    for node, values in gathered.items():
-        result[node] = values
-    result.attrs[NOTES] = tuple(notes)
+    kept = frame.drop(columns=[*used, *gathered], errors="ignore")
+    result = pd.concat([kept, pd.DataFrame(gathered, frame.index)], axis=1)
+    result.attrs = frame.attrs | {NOTES: tuple(notes)}
     return result
 
 

@@ -14,12 +14,13 @@ import pandas as pd
 from dowhy_falsify.arrays import Floats
 from dowhy_falsify.errors import DataError
 from dowhy_falsify.io.cells import ALMOST_NUMBER, ISO_DATE, is_gap, to_number
-from dowhy_falsify.io.text_columns import read_column
+from dowhy_falsify.io.text_columns import TEXT, read_column
 
 NOTES = "dowhy_falsify_notes"
 """The key in a frame's ``attrs`` of the sentences that say what was skipped or changed."""
 _SUMMARY = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt)\b.*|(?:(mean|average)|(median)):?")
 _REMARK = re.compile(r"(?i)(?:sources?|notes?|quelle) ?:|[#*]+ |```")
+_MEASUREMENT = re.compile(r"-\d+[.,]\d+|\d+[.,]\d{4,}")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Layout:
     """The position of the first row of data."""
     numeric: set[int]
     """The columns that begin with numbers or dates."""
+    measured: set[int]
+    """Those of them that cannot be codes, having negative or long fractions."""
     decimal: str | None
     """The decimal mark, if the numbers agree on one."""
     notes: list[str]
@@ -62,8 +65,9 @@ def find_layout(rows: list[list[str]]) -> Layout:
             notes.append(f"Skipped the row of units {_quoted(rows[below[0]])}.")
     if above := [rows[i] for i in present if i < header]:
         notes.insert(0, f"Skipped {_rows(len(above))} above the header, from {_quoted(above[0])}.")
-    marks = {_decimal_marks(cell) for j in numeric for cell in columns[j]} & {".", ","}
-    return Layout(rows[header], start, numeric, marks.pop() if len(marks) == 1 else None, notes)
+    measured = {j for j in numeric if any(map(_MEASUREMENT.fullmatch, columns[j]))}
+    marks = set(map(_decimal_marks, {cell for j in numeric for cell in columns[j]})) & {".", ","}
+    return Layout(rows[header], start, numeric, measured, marks.pop() if len(marks) == 1 else None, notes)
 
 
 def _is_heading(row: list[str], columns: dict[int, set[str]], numeric: set[int]) -> bool:
@@ -76,7 +80,7 @@ def _is_heading(row: list[str], columns: dict[int, set[str]], numeric: set[int])
 
 
 def _is_value(cell: str) -> bool:
-    return bool(_decimal_marks(cell) or ISO_DATE.match(cell))
+    return any(to_number(cell, mark) is not None for mark in ".,") or bool(ISO_DATE.match(cell))
 
 
 def _is_word(cell: str) -> bool:
@@ -94,7 +98,7 @@ def _decimal_marks(cell: str) -> str:
 
 
 def tidy(text: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """From the cells below the header, as text, to named and typed columns with only the rows of data."""
+    """From the cells below the header to named and typed columns with only the rows of data."""
     names, notes = layout.names + [""] * (text.shape[1] - len(layout.names)), list(layout.notes)
     gaps = text.isna().to_numpy()
     columns = [j for j in text if names[j] or not gaps[:, j].all()]
@@ -104,7 +108,9 @@ def tidy(text: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     for j in [j for j in columns if _is_word(names[j])][:1]:
         # Files that were joined end to end repeat their header.
         again = text[text[j].eq(names[j]).to_numpy(bool, na_value=False)]
-        if len(again) and all(again[k].fillna("").str.strip().eq(names[k]).all() for k in columns):
+        if len(again) and all(
+            again[k].astype(TEXT).fillna("").str.strip().eq(names[k]).all() for k in columns
+        ):
             keep[again.index] = False
             notes.append(f"Skipped {_rows(len(again))} with the header again.")
     for i in np.flatnonzero(keep)[:0:-1]:
@@ -113,7 +119,7 @@ def tidy(text: pd.DataFrame, layout: Layout) -> pd.DataFrame:
         keep[i] = False
         notes.append(f"Skipped {_quoted(text.iloc[i])} below the table.")
     text = text if keep.all() else text[keep]
-    frame = pd.DataFrame({j: read_column(text[j], layout.decimal) for j in columns})
+    frame = pd.DataFrame({j: read_column(text[j], layout.decimal) for j in columns}, copy=False)
     frame = _without_totals(frame, notes).set_axis([names[j] or f"Unnamed: {j}" for j in columns], axis=1)
     frame.attrs[NOTES] = tuple(notes)
     return frame
@@ -121,7 +127,7 @@ def tidy(text: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 
 def _is_remark(text: pd.DataFrame, row: int, layout: Layout) -> bool:
     cells = text.iloc[row].dropna()
-    labels, label = text[cells.index[0]], cells.iloc[0].strip()
+    labels, label = text[cells.index[0]], str(cells.iloc[0]).strip()
     sparse = len(cells) <= min(2, text.shape[1] / 2)
     if not _is_word(label) or re.fullmatch(r"\w*\d\S*", label):  # V30 may be a code among numbers
         return False

@@ -1,6 +1,8 @@
 """The one door for tables."""
 
 import csv
+import functools
+import io
 import itertools
 import os
 import re
@@ -162,22 +164,25 @@ def _read_csv(path: Path) -> pd.DataFrame:
         rows[0] = []
     layout = _checked_layout(rows, separator)
     width = max(map(len, [layout.names, *rows[layout.start :]]))
-    frame = pd.read_csv(
-        path,
+    read = functools.partial(
+        pd.read_csv,
         sep=separator,
         header=None,
         names=range(width),
         skiprows=layout.start,
         skipinitialspace=True,
-        dtype=TEXT,  # pandas would type each chunk of a long file by itself
+        decimal=layout.decimal or ".",
         keep_default_na=False,
         na_values={j: _COMMON_GAPS if j in layout.numeric else [""] for j in range(width)},
-        # Bytes past the sample that do not fit its encoding still tell levels apart.
-        encoding=encoding,
-        encoding_errors="backslashreplace",
         compression=None,
     )
-    return tidy(frame, layout)
+    # Left to itself, pandas types each chunk apart and merges codes. It is quicker on plain measurements.
+    dtypes = {j: np.float64 if j in layout.measured else TEXT for j in range(width)}
+    try:
+        cells = read(path, dtype=dtypes, encoding=encoding)
+    except ValueError:  # a word among the numbers, or the first accent, comes after the sample
+        cells = read(io.StringIO(decode(path.read_bytes(), DataError)[0]), dtype=TEXT)
+    return tidy(cells, layout)
 
 
 def _checked_layout(rows: list[list[str]], separator: str) -> Layout:

@@ -9,7 +9,7 @@ import threading
 from dowhy_falsify.errors import InputError
 
 # A few accents in a header are too little to choose among code pages: "âge" would come out as Japanese.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SNIFFING = threading.Lock()
 """clevercsv changes a limit of its own while it works, and then puts it back."""
 
@@ -21,7 +21,7 @@ def decode(content: bytes, error: type[InputError]) -> tuple[str, str]:
     encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
     if encoding is None:
         raise error("It is not text in a known encoding. Unpack it if it is an archive, or save it as UTF-8.")
-    return plain_lines(content.decode(encoding, "backslashreplace")), encoding
+    return plain_lines(content.decode(encoding, "backslashreplace")), encoding.replace("ascii", "utf-8")
 
 
 def plain_lines(text: str) -> str:

@@ -15,6 +15,8 @@ TEXT = pd.ArrowDtype(pa.string())
 
 def read_column(column: pd.Series, decimal: str | None) -> pd.Series:
     """Numbers, truth values or times if every cell is one. Other text is left for the typing to judge."""
+    if column.dtype != TEXT:
+        return column.reset_index(drop=True)
     text = column.array.__arrow_array__()
     if len(text[: 2 * MAX_LEVELS].unique()) > MAX_LEVELS and (values := _cast(text, decimal)):
         return values.to_pandas()

@@ -86,6 +86,12 @@ def test_encodings(tmp_path, encoding):
     assert_reads_as_frame(str(path))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down(tmp_path, encoding):
+    (path := tmp_path / "data.csv").write_bytes(("a,b\n" + "x,1\n" * 500 + "café,2\n").encode(encoding))
+    assert read_table(path)["a"].iloc[-1] == "café"
+
+
 def test_parquet_with_a_named_index(tmp_path):
     FRAME.set_index("city").to_parquet(tmp_path / "data.parquet")
     assert_reads_as_frame(tmp_path / "data.parquet")
