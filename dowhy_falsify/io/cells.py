@@ -24,12 +24,12 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
-_PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", "-  ")
+_PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\uff0e", "-  .")
 
 
 def plain_text(text: str) -> str:
     """One spelling for text that looks the same."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
 
 
 def is_gap(text: str) -> bool:

@@ -20,6 +20,7 @@ NOTES = "dowhy_falsify_notes"
 """The key in a frame's ``attrs`` of the sentences that say what was skipped or changed."""
 _SUMMARY = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt)\b.*|(?:(mean|average)|(median)):?")
 _REMARK = re.compile(r"(?i)(?:sources?|notes?|quelle) ?:|[#*]+ |```")
+_LONGEST_FOOTER = 20
 _MEASUREMENT = re.compile(r"-\d+[.,]\d+|\d+[.,]\d{4,}")
 
 
@@ -76,7 +77,8 @@ def _is_heading(row: list[str], columns: dict[int, set[str]], numeric: set[int])
     words = [j for j in numeric & set(cells) if _is_word(cells[j])]
     if any(cell in columns.get(j, ()) for j, cell in cells.items() if _is_word(cell)):
         return False
-    return len(words) > max(1, len(numeric & set(cells)) / 2) or len(words) == len(cells) == 1
+    bare = len(words) == len(cells) and (bool(words) or "-" in row)  # a dash stands for no unit
+    return bare or len(words) > max(1, len(numeric & set(cells)) / 2)
 
 
 def _is_value(cell: str) -> bool:
@@ -113,7 +115,7 @@ def tidy(text: pd.DataFrame, layout: Layout) -> pd.DataFrame:
         ):
             keep[again.index] = False
             notes.append(f"Skipped {_rows(len(again))} with the header again.")
-    for i in np.flatnonzero(keep)[:0:-1]:
+    for i in np.flatnonzero(keep)[:0:-1][:_LONGEST_FOOTER]:
         if not _is_remark(text[columns], i, layout):
             break
         keep[i] = False
@@ -143,12 +145,14 @@ def _without_totals(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop last rows whose numbers sum up the rows above. A name alone proves nothing: Total is a firm."""
     tail = frame.iloc[max(5, len(frame) - 4) :].to_numpy(object)
     labels = [next((cell.strip() for cell in row if isinstance(cell, str)), "") for row in tail]
+    # A label that comes again is a level, such as the grade Average.
+    labels = [x if _SUMMARY.fullmatch(x) and frame.isin([x]).sum().sum() < 2 else "" for x in labels]
     numbers = [series.to_numpy() for _, series in frame.items() if series.dtype.kind in "iuf"]
     for end in range(-len(tail), 0):
         if all(_sums_up(numbers, end, row, labels[row]) for row in range(end, 0)):
             notes += [f"Skipped {_quoted(row)}, which sums up the rows above." for row in tail[end:]]
             return frame.iloc[:end]
-    for label in filter(_SUMMARY.fullmatch, labels):
+    for label in filter(None, labels):
         notes.append(f"Kept the row {label!r:.60} as data: its numbers do not sum up the rows above.")
     return frame
 

@@ -29,15 +29,17 @@ def plain_lines(text: str) -> str:
 
 
 def find_separator(text: str) -> str:
-    """The mark between cells, or a space if there is none."""
+    """The mark between cells. A single column has none, and counts as comma-separated."""
     import clevercsv
 
-    # What is in quotes separates nothing. clevercsv fails on some characters, and is slow on long cells.
-    sample = re.sub(r"[^,;\t|\n]{50,}", "x", re.sub(r'"[^"]*"|[\0\ud800-\udfff]', "x", text[:100_000]))
-    whole_lines = sample[:3_000] + sample[3_000:20_000].partition("\n")[0]
+    # Quotes and comments hold no separators. clevercsv fails on some characters, and is slow on long cells.
+    sample = re.sub(r'(?m)"[^"]*"|^# .*|[\0\ud800-\udfff]', "x", text[:100_000])
+    lines = (sample[:3_000] + sample[3_000:20_000].partition("\n")[0]).split("\n")
+    # On a line with another mark, a space is part of a cell.
+    sample = "\n".join(line.replace(" ", "") if re.search(r"[,;\t|]", line) else line for line in lines)
     with _SNIFFING:
-        dialect = clevercsv.Sniffer().sniff(whole_lines, delimiters=",;\t|")
-    return (dialect and dialect.delimiter) or " "
+        dialect = clevercsv.Sniffer().sniff(re.sub(r"[^,;\t|\s]{50,}", "x", sample), delimiters=",;\t| ")
+    return (dialect and dialect.delimiter) or ","
 
 
 def split_rows(text: str, separator: str, limit: int | None = None) -> list[list[str]]:

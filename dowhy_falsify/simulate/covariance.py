@@ -55,6 +55,8 @@ def from_covariance(matrix: Any, n_rows: int, *, random_state: Seed = 0) -> pd.D
 def _square(matrix: Any) -> tuple[list[Hashable], Floats]:
     """The names, and the entries with the rows in the order of the columns."""
     try:
+        if isinstance(matrix, list | tuple):  # the rows of a lower triangle are short
+            matrix = [[*row, *[np.nan] * (len(matrix) - len(row))] for row in matrix]
         frame = matrix.to_pandas() if hasattr(type(matrix), "to_pandas") else pd.DataFrame(matrix)
         if frame.shape[1] == len(frame) + 1 and isinstance(frame.iloc[0, 0], str):
             frame = frame.set_index(frame.columns[0])

@@ -79,6 +79,7 @@ def test_text_of_any_dtype(dtype):
         ([1, 2], None, None),
         ([True, False], "numeric", None),
         (["a", "*", "b", ".a", ".z"], None, ("a", "b")),
+        (["a", "a\0", "b"], None, ("a", "b")),
         (["*", "**", "***"], None, ("*", "**", "***")),
         ([".c", ".py"], None, (".c", ".py")),
         (["0-", "18-", "65-"], None, ("0-", "18-", "65-")),

@@ -63,6 +63,8 @@ FILES = {
     "separator line": "sep=;\n" + FRAME.to_csv(index=False, sep=";"),
     "group names": "body,body,place,place,money\n" + CSV,
     "units": f"{HEADER}\ncm,steps,,,EUR\n{BODY}",
+    "no units": f"{HEADER}\n-,-,,,-\n{BODY}",
+    "spaces under a title": "A survey, 2024\n" + FRAME.to_csv(index=False, sep=" ", na_rep="NA"),
     "one unit": f"{HEADER}\n-,-,,,$\n{BODY}",
     "units with digits": f"{HEADER}\nkg/m2,10^9/L,,-,1000 EUR\n{BODY}",
     "stars for gaps": FRAME.to_csv(index=False, sep="\t", na_rep="*"),
@@ -199,6 +201,7 @@ def test_totals_and_remarks_under_text_are_skipped(tmp_path, ending):
         "Mean Creek,2,,,\n",
         "St Mary of the Angels,,,2,\n",
         "Kent,,,,\n",
+        "Average,1,2,3,4\nKent,4,3,2,1\n" + summary_row("Average", "mean"),
     ],
 )
 def test_last_rows_that_could_be_data_are_kept(tmp_path, ending):
