@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. The formats page of the docs lists them too."""
+"""Sizes past which input is refused. The docs list them too."""
 
 from dowhy_falsify.errors import GraphError
 
