@@ -19,21 +19,26 @@ def name_order(name: Hashable) -> tuple[str, str]:
     return str(name), type(name).__name__
 
 
-def extend_to_dag(directed: nx.DiGraph, undirected: Iterable[Edge]) -> nx.DiGraph:
+def extend_to_dag(
+    directed: nx.DiGraph, undirected: Iterable[Edge], bidirected: Iterable[Edge] = ()
+) -> nx.DiGraph:
     """A copy of ``directed`` plus the undirected edges, oriented to make no cycle and no new collider.
 
     This is the algorithm of Dor and Tarsi (1992). Names break ties, so the order of the input has no effect.
+    The ``bidirected`` edges of a PAG are not added, but they make and shield colliders as others do.
     """
     dag = directed.copy()
-    loose = nx.Graph()
+    loose, confounded = nx.Graph(), nx.Graph()
     loose.add_edges_from(undirected)
+    confounded.add_edges_from(bidirected)
     dag.add_nodes_from(loose)
     nodes = sorted(dag, key=name_order, reverse=True)
     index = {node: i for i, node in enumerate(nodes)}
     children = [{index[child] for child in dag.succ[node]} for node in nodes]
     neighbours = [{index[other] for other in loose.adj.get(node, ())} for node in nodes]
+    spouses = [{index[other] for other in confounded.adj.get(node, ())} for node in nodes]
     adjacent = [
-        children[i] | neighbours[i] | {i} | {index[parent] for parent in dag.pred[node]}
+        children[i] | neighbours[i] | spouses[i] | {i} | {index[parent] for parent in dag.pred[node]}
         for i, node in enumerate(nodes)
     ]
     left = set(range(len(nodes)))
@@ -45,7 +50,7 @@ def extend_to_dag(directed: nx.DiGraph, undirected: Iterable[Edge]) -> nx.DiGrap
             continue
         left.remove(sink)
         dag.add_edges_from((nodes[other], nodes[sink]) for other in sorted(neighbours[sink]))
-        for other in adjacent[sink] - {sink}:
+        for other in adjacent[sink] - {sink} - spouses[sink]:
             for around in (children, neighbours, adjacent):
                 around[other].discard(sink)
             if other not in queued:
@@ -55,7 +60,8 @@ def extend_to_dag(directed: nx.DiGraph, undirected: Iterable[Edge]) -> nx.DiGrap
         stuck = [f"{nodes[j]} -- {nodes[i]}" for i in sorted(left) for j in sorted(neighbours[i]) if i < j]
         raise GraphError(
             f"The undirected edges ({', '.join(stuck[::-1][:8])}{', ...' * (len(stuck) > 8)}) cannot be "
-            "oriented without a cycle or a new collider, so no DAG fits this graph. Give them directions."
+            "oriented without a cycle or a new collider, so no DAG fits this graph. Give them directions, "
+            "or write them in 'pag { }' if they mean selection."
         )
     return dag
 
