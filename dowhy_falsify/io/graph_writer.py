@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -63,14 +64,16 @@ def _dot(graph: nx.DiGraph) -> str:
     return "\n".join(["digraph {", *lines, "}"])
 
 
-def _dagitty(graph: nx.DiGraph) -> str:
+def _dagitty(graph: nx.DiGraph, *, for_dowhy: bool = False) -> str:
+    """DoWhy reads a .txt file as DOT, which has no ``<->``, and no bare marks but the two it replaces."""
     nodes, edges = [], []
     for node, marks in graph.nodes(data=True):
         children = [_quote(child) for child in graph.succ[node]]
-        if marks.get("implicit") and len(children) == 2 and not graph.pred[node]:
+        if marks.get("implicit") and len(children) == 2 and not graph.pred[node] and not for_dowhy:
             edges.append(" <-> ".join(children))
             continue
-        attributes = ",".join("latent" if key == "observed" else key for key in marks)
+        words = ["latent" if key == "observed" else key for key in marks]
+        attributes = ",".join(w + "=true" * (for_dowhy and w not in ("latent", "exposure")) for w in words)
         nodes.append(_quote(node) + f" [{attributes}]" * bool(marks))
         edges += [f"{_quote(node)} -> {child}" for child in children]
     return "\n".join(["dag {", *nodes, *edges, "}"])
@@ -84,12 +87,12 @@ def _graphml(graph: nx.DiGraph) -> str:
     return "\n".join(nx.generate_graphml(graph))
 
 
-_WRITERS = {
+_WRITERS: dict[str, Callable[[nx.DiGraph], str]] = {
     ".gml": _gml,
     ".dot": _dot,
     ".gv": _dot,
     ".dagitty": _dagitty,
     ".dag": _dagitty,
-    ".txt": _dagitty,
+    ".txt": partial(_dagitty, for_dowhy=True),
     ".graphml": _graphml,
 }

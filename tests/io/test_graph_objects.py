@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
 from dowhy_falsify.errors import DataError, GraphError
-from dowhy_falsify.io import match_columns, read_graph
+from dowhy_falsify.io import match_columns, read_graph, write_graph
 
 
 def table(names):
@@ -86,7 +88,10 @@ def test_a_model_built_from_names_claims_no_independence_among_them():
 
     names = {"common_causes": ["a", "b"], "instruments": ["i"], "effect_modifiers": ["e"]}
     graph = read_graph(CausalModel(table("abiestyz"), ["s", "t"], ["y", "z"], **names))
-    assert confounded(graph) == {"abei", "st", "yz"}
+    assert confounded(graph) == {"abei", "styz"}
+    del names["instruments"]
+    graph = read_graph(CausalModel(table("abestyz"), ["s", "t"], ["y", "z"], **names))
+    assert confounded(graph) == {"abe", "st", "yz"}
     drawn = nx.DiGraph(["at", "ay", "bt", "by", "ty"])
     assert not confounded(read_graph(CausalModel(table("abty"), "t", "y", graph=drawn)))
 
@@ -127,12 +132,145 @@ def test_causal_learn_graphs():
         assert set(graph.subgraph("abcde").edges) == {("b", "a"), ("c", "d"), ("d", "e")}
         assert (confounded(graph), graph.graph["undirected_edges"]) == ({"ab"}, [("c", "d")])
     general.add_edge(Edge(a, e, Endpoint.CIRCLE, Endpoint.ARROW))
-    with pytest.raises(GraphError, match="circle"):
+    with pytest.raises(GraphError, match=r"PAG.*two edges"):
         read_graph(general)
 
 
 def test_pgmpy_graphs():
-    base = pytest.importorskip("pgmpy.base")
+    from pgmpy import base, models
+
     assert read_graph(base.DAG([("u", "a")], latents={"u"})).nodes["u"] == {"observed": "no"}
     assert read_graph(base.PDAG([("a", "b")], [("c", "b")])).graph["undirected_edges"] == [("b", "c")]
     assert confounded(read_graph(base.ADMG([("a", "b")], [("b", "c")]))) == {"bc"}
+    mag = read_graph(base.MAG([("a", "b", "-", "-"), ("c", "b", ">", "-"), ("c", "d", ">", ">")]))
+    assert (confounded(mag) - {""}, set(mag.succ["b"])) == ({"cd"}, {"c", "a -- b"})
+    dag = base.DAG([("a", "b"), ("b", "c"), ("a", "c")])
+    assert set(read_graph(dag.to_lavaan()).edges) == set(read_graph(dag.to_dagitty()).edges) == set(dag.edges)
+    with pytest.raises(GraphError, match=r"DynamicBayesianNetwork.*x\[t-1\]"):
+        read_graph(models.DynamicBayesianNetwork([(("a", 0), ("a", 1))]))
+
+
+def test_causal_learn_marks_default_names_and_latent_nodes():
+    from causallearn.graph.GraphClass import CausalGraph
+    from causallearn.graph.NodeType import NodeType
+
+    assert read_graph(read_graph(CausalGraph(3))).graph["default_names"] is True
+    for source in (CausalGraph(3, ["X0", "X1", "X2"]), CausalGraph(2, ["X1", "X3"]), "X1 -> X2"):
+        assert "default_names" not in read_graph(source).graph
+    holder = CausalGraph(2, ["u", "a"])
+    holder.G.get_node("u").set_node_type(NodeType.LATENT)
+    assert read_graph(holder).nodes["u"] == {"observed": "no"}
+    holder.G.graph[0, 1] = 3
+    with pytest.raises(GraphError, match="unknown end 3"):
+        read_graph(holder)
+
+
+def pywhy(name, **layers):
+    """A stand-in with the classes and layers of pywhy-graphs, whose release needs numpy 1."""
+    kind = object
+    for base in ["MixedEdgeGraph", *{"PAG": ["ADMG"]}.get(name, []), name]:
+        kind = type(base, (kind,), {"__module__": "pywhy_graphs.classes"})
+    graph, layers = kind(), {key: nx.DiGraph(edges.split()) for key, edges in layers.items()}
+    graph.graph, graph.nodes, graph.get_graphs = {}, nx.compose_all(layers.values()).nodes, lambda: layers
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (pywhy("ADMG", directed="ty", bidirected="ty"), "t -> y; t <-> y"),
+        (pywhy("ADMG", directed="bc", undirected="ab"), "mag { a -- b -> c }"),
+        (pywhy("CPDAG", directed="ab", undirected="cb"), "a -> b -- c"),
+        (pywhy("PAG", directed="ac bc", circle="ca cb de ed gf"), "a o-> c <-o b; d o-o e; g --o f"),
+        ([("a", "b", {"type": "bidirected"}), ("c", "d", {"directed": False})], "a <-> b; c -- d"),
+        (nx.DiGraph([("a", "b", {"edge_type": "o->"}), ("c", "d", {"bidirected": 1})]), "a o-> b; c <-> d"),
+        (nx.DiGraph([("a", "b", {"label": "--", "type": "inhibits", "weight": 0})]), "a -> b"),
+        (pd.DataFrame({"from": [*"ab"], "to": [*"bc"], "weight": [0.0, np.nan]}), "a; b -> c"),
+        (pd.DataFrame([[0, 1, 0], [0, 0, np.nan], [0, np.nan, 0]], [*"abc"], [*"abc"]), "a -> b <-> c"),
+        (pd.DataFrame([[0, np.nan], [np.nan, 0]], [*"ab"], [*"ab"]), "a <-> b"),
+        (pd.DataFrame({"b": {"a": 1}}, index=[*"abc"], columns=[*"abc"]), "a -> b; c"),
+    ],
+)
+def test_every_kind_of_edge_is_kept(source, text):
+    ours, wanted = read_graph(source), read_graph(text)
+    assert (set(ours.edges), ours.graph) == (set(wanted.edges), wanted.graph)
+    assert dict(ours.nodes(data=True)) == dict(wanted.nodes(data=True))
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (pywhy("ADMG", dashed="ab"), "'dashed' is unknown"),
+        (pywhy("BaseTimeSeriesGraph", directed="ab"), "BaseTimeSeriesGraph"),
+        (SimpleNamespace(directed_edges=["ab"], undirected_edges=[], nodes="ab"), "SimpleNamespace"),
+        (SimpleNamespace(graph=CHAIN), "SimpleNamespace"),
+        ([("a", "b", {"type": "x-x"})], "type='x-x'"),
+    ],
+)
+def test_an_object_is_known_by_its_type_and_an_unknown_edge_is_named(source, cause):
+    with pytest.raises(GraphError, match=cause):
+        read_graph(source)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'u [observed="no"]; u -> a; b [selected="true"]',
+        'a -> b [dir="both"]; c -> d [dir="back"]; e -> f [style="invis"]',
+        'a -> b [dir="both", arrowtail="odot"]; c -> d [time_lag="(1, 2)"]',
+        'edge [dir="back"]; node [observed="no"]; a -> b',
+    ],
+)
+def test_dot_read_by_networkx_equals_its_text(body):
+    import pydot
+    import pygraphviz
+
+    wanted = read_graph(text := f"digraph {{ {body} }}")
+    for graph in (
+        nx.nx_pydot.from_pydot(pydot.graph_from_dot_data(text)[0]),
+        nx.nx_agraph.from_agraph(pygraphviz.AGraph(text)),
+    ):
+        assert nx.utils.graphs_equal(read_graph(graph), wanted)
+
+
+@pytest.mark.parametrize("look", ["dir=back", "style=invis", "dir=both", "arrowhead=none"])
+def test_a_models_graph_is_the_one_that_dowhy_estimates_with(look):
+    from dowhy import CausalModel, gcm
+
+    model = CausalModel(table("mty"), "t", "y", graph=f"digraph {{ m -> t [{look}]; m -> y; t -> y }}")
+    assert model.get_common_causes() == ["m"]
+    for source in (model, gcm.StructuralCausalModel(model._graph._graph)):
+        assert set(read_graph(source).edges) == {("m", "t"), ("m", "y"), ("t", "y")}
+
+
+@pytest.mark.parametrize("names", [{}, {"common_causes": ["w"]}, {"effect_modifiers": ["w"]}])
+def test_a_perfect_instrument_is_not_refuted(names):
+    from dowhy import CausalModel
+
+    from dowhy_falsify import falsify_graph
+
+    z, w, hidden, t, y = np.random.default_rng(0).normal(size=(5, 500))
+    t = t + z + hidden + w * ("common_causes" in names)
+    data = pd.DataFrame({"z": z, "w": w, "t": t, "y": y + t + w + 2 * hidden})
+    model = CausalModel(data, "t", "y", instruments=["z"], **names)
+    assert confounded(read_graph(model)) - {"wz"} == {"ty"}
+    assert not falsify_graph(model).contradicted
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "t -> y; t <-> y",
+        "dag { t [exposure] y [outcome] t -> y; t <-> y }",
+        'dag { u [latent] m [selected] u -> m; t -> y; t <-> y; "t[t-1]" -> t }',
+    ],
+)
+def test_dowhy_reads_the_confounder_in_a_txt_file(tmp_path, text):
+    from dowhy import CausalModel
+
+    write_graph(graph := read_graph(text), path := tmp_path / "graph.txt")
+    assert nx.utils.graphs_equal(read_graph(path), graph)
+    model = CausalModel(table("tmy"), "t", "y", graph=str(path))
+    assert set(model._graph._graph.edges()) == set(graph.edges)
+    assert model.identify_effect().estimands["backdoor"] is None

@@ -34,7 +34,7 @@ def graphs(draw, banned="", marks=False):
     names = draw(st.lists(name, min_size=3, max_size=6, unique=True))
     graph = nx.DiGraph([names[:2]])
     for node in names:
-        options = [{}, {"observed": "no"}, {"exposure": True}, {"outcome": True}]
+        options = [{}, {"observed": "no"}, {"exposure": True}, {"outcome": True}, {"selected": True}]
         graph.add_node(node, **(draw(st.sampled_from(options)) if marks else {}))
     graph.add_edges_from(draw(st.sets(st.sampled_from(list(itertools.combinations(names, 2))))))
     if marks and draw(st.booleans()):
@@ -47,7 +47,7 @@ def content(graph):
     return dict(graph.nodes(data=True)), set(graph.edges)
 
 
-@pytest.mark.parametrize("suffix", [".gml", ".dot", ".dagitty", ".GraphML"])
+@pytest.mark.parametrize("suffix", [".gml", ".dot", ".dagitty", ".txt", ".GraphML"])
 @SEEDED
 @given(graph=graphs(marks=True))
 def test_written_graphs_are_read_back(tmp_path_factory, suffix, graph):
@@ -109,7 +109,7 @@ def matrix(graph):
 
 UNSPELLABLE = {
     arrows: "",
-    tetrad: " ;",
+    tetrad: " ;[",
     bnlearn: "[]{|:\"'",
     bif: ' ,|{}"/',
     mermaid: " /\\\"'#;,{}[]|&%=:<-",
@@ -133,6 +133,12 @@ SAMPLES = [
     "\n".join(nx.generate_graphml(CHAIN)),
     'dag {\na [latent,pos="1,2"]\na -> {b <-> c}\nc -- d\n}',
     'digraph g {\nnode [shape=box]; /* x */ subgraph s { a:n -> b [label=<i>] } "c" -> b\n}',
+    "pag { a @-> b <-> c @-@ d; e --@ f -- g }",
+    "a[t-1] -> b, c[t - 2]; 'd e' -> c[t]",
+    'source,target,weight,time_lag\na,b,0.5,1\nb,c,0,"(1, 2)"',
+    "m <- 'f =~ a + 1*b\nc ~ f + d # note\nc ~~ 0*a'",
+    'dagify(b ~ a, c ~~ b, latent = c("a"), labels = c(a = "A"))',
+    "a E @0,0\nb 1 @1,0\n\na b @1,1",
 ]
 SLIPS = [*PIECES, *"\n\t\0()<>-@o0.?*", "", "/*", "1e999", "\ud800", "id", "[ ]"]
 
@@ -153,11 +159,24 @@ def test_mutated_text_gives_a_graph_or_a_graph_error(text, edits):
 
 
 OPENINGS = ["", "a -> b\n", "dag { ", "graph TD\n", "graph [\n", "network n {\n", "[a]", "a,b\n"]
+OPENINGS += ["y ~ ", "dagify(", "a E @0,0\n"]
 
 
 @pytest.mark.parametrize("opening", [*OPENINGS, "Graph Nodes:\na\nGraph Edges:\n"])
 def test_long_runs_of_one_piece_take_no_long_time(opening):
-    for piece in [*' \n"[(<-=1', '\\"', "/* ", "a>", "-- ", "variable ", "property ", "graph "]:
+    for piece in [
+        *' \n"[(<-=1',
+        '\\"',
+        "/* ",
+        "a>",
+        "-- ",
+        "variable ",
+        "property ",
+        "graph ",
+        " '",
+        "[t-",
+        "-. ",
+    ]:
         start = time.process_time()
         with contextlib.suppress(GraphError):
             read_graph(f"{opening}{piece * 20_000}\n")

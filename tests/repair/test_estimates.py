@@ -40,13 +40,12 @@ def test_a_causal_model_brings_everything_and_dowhy_agrees_on_the_repaired_graph
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_model_built_from_lists_gains_its_forgotten_confounder(data):
+def test_a_model_with_an_instrument_allows_the_confounding_that_calls_for_one(data):
     model = CausalModel(data, "t", "y", common_causes=["z"], instruments=["w"])
     result = suggest_repairs(model)
-    assert result.graph.has_edge("w", "y")
-    again = CausalModel(data, "t", "y", graph=result.graph)
-    assert "w" in again.identify_effect().get_backdoor_variables()
-    assert result.estimates.estimate[1] == pytest.approx(2, abs=0.1)
+    assert not result.graph.has_edge("w", "y")
+    estimand = CausalModel(data, "t", "y", graph=result.graph).identify_effect()
+    assert estimand.estimands["backdoor"] is None
 
 
 def test_categories_gaps_and_a_binary_treatment_match_statsmodels():

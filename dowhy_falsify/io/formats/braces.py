@@ -11,17 +11,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dowhy_falsify.errors import GraphError
-from dowhy_falsify.io.drawing import Drawing, as_drawn, syntax_error, with_nodes
+from dowhy_falsify.io.drawing import LAG, MARKS, Drawing, syntax_error, timed, undirected_error, with_nodes
 from dowhy_falsify.io.limits import MAX_EDGES, MAX_NESTING, MAX_NODES, check_limit
 
 COMMENTS = r"(?:\s++|//[^\n]*+|#[^\n]*+|/\*(?s:.*?)\*/)*+"
-QUOTED = r'"(?:[^"\\]|\\(?s:.))*+"'
+# An apostrophe or a prime within a name opens no quote.
+QUOTED = r"""(?:"(?:[^"\\]|\\(?s:.))*+"|(?<![^-\s,;<>={(])'[^'\n]*+'(?!\w))"""
 _TOKEN = re.compile(
-    rf"{COMMENTS}(?:(?P<arrow><->|[<@]-@|@->|@--|--@|->|<-|--)|(?P<quoted>{QUOTED})"
+    rf"{COMMENTS}(?:(?P<arrow><->|[<@]-@|@->|@--|--@|->|<-|--)|(?P<quoted>{QUOTED})|(?P<lag>{LAG})"
     r"|(?P<name>-?(?:[\w.]|[^\x00-\x7f\s\u2010-\u2027\u2190-\u21ff])++)|(?P<mark>[][{}=,;:+<])|(?P<end>\Z)|(?P<stray>.))"
 )
 _DAGITTY = ("dag", "pdag", "mag", "pag")
-_ABBREVIATIONS = {"e": "exposure", "o": "outcome", "l": "latent", "u": "latent"}
+_SETTINGS = re.compile(r"graph\s*+\[\s*+\w++\s*+=")
+_ABBREVIATIONS = {"e": "exposure", "o": "outcome", "l": "latent", "u": "latent", "s": "selected"}
+_ABBREVIATIONS |= {"source": "exposure", "target": "outcome", "a": "adjusted"}
 
 
 class _Token(NamedTuple):
@@ -52,13 +55,19 @@ def _tokens(text: str) -> Iterator[_Token]:
         yield _Token(word if kind == "mark" else kind, unquote(word) if kind == "quoted" else word, start)
 
 
+def _are_lags(labels: list[str]) -> bool:
+    """DoWhy labels every edge with its lags, as "(2)" or "(1, 3)". Bare numbers could be coefficients."""
+    numbering = len(labels) > 2 and set(labels) == {f"({i + 1})" for i in range(len(labels))}
+    return not numbering and all(re.fullmatch(r"\((?: *+\d++ *+,?)++\)", label) for label in labels)
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text, self.tokens = text, _tokens(text)
         self.token = next(self.tokens)
         self.kind = "dag"
         self.nodes: dict[str, dict[str, str]] = {}
-        self.edges: list[tuple[str, str, str]] = []
+        self.edges: list[tuple[str, str, str, dict[str, str]]] = []
         self.subgraphs: dict[str, dict[str, None]] = {}
 
     def parse(self, header: bool) -> Drawing:
@@ -71,29 +80,20 @@ class _Parser:
         self.block("}" if header else "end", ChainMap(), ChainMap(), depth=0)
         self.accept(";")
         self.expect("end")
-        arrows = {arrow for _, arrow, _ in self.edges}
-        if self.kind == "graph" and arrows == {"--"}:
-            raise GraphError(
-                "The graph is undirected, so it does not say what causes what. Begin it with 'digraph' and "
-                "write 'a -> b', or begin it with 'pdag' if it is a CPDAG."
-            )
-        if self.kind in ("mag", "pag") and "--" in arrows:
-            raise GraphError("In a MAG, '--' means selection bias, which no DAG shows. Direct those edges.")
-        if selected := [node for node, marks in self.nodes.items() if marks.get("selected") == "true"]:
-            raise GraphError(
-                f"{selected[0]!r} is marked as selected, but a graph cannot be checked on a selected sample. "
-                "Remove the mark if the rows were sampled regardless of it."
-            )
         # Programs that number their nodes put the names in the labels.
         numbered = all(
             node.isdigit() and marks.get("label", r"\N") != r"\N" for node, marks in self.nodes.items()
         )
         names = {node: marks["label"] if numbered else node for node, marks in self.nodes.items()}
         drawing = with_nodes(names.values())
+        drawing.ancestral = self.kind in ("mag", "pag")
         for node, marks in self.nodes.items():
             drawing.add_node(names[node], marks)
-        for a, arrow, b in self.edges:
-            drawing.add_edge(names[a], arrow, names[b])
+        lagged = _are_lags([marks.get("label", "") for *_, marks in self.edges])
+        for a, arrow, b, marks in self.edges:
+            drawing.add_edge(names[a], arrow, names[b], {"lag": marks["label"], **marks} if lagged else marks)
+        if self.kind == "graph" and {ends for _, ends, _ in drawing.edges} == {"--"}:
+            raise undirected_error("Begin it with 'digraph' and write 'a -> b', or with 'pdag' for a CPDAG")
         return drawing
 
     def block(
@@ -105,7 +105,8 @@ class _Parser:
         while not self.accept(closing):
             if self.accept(";") or self.accept(","):
                 continue
-            if self.kind not in _DAGITTY and (word := self.keyword("node", "edge", "graph")):
+            settings = self.kind not in _DAGITTY or _SETTINGS.match(self.text, self.token.position)
+            if settings and (word := self.keyword("node", "edge", "graph")):
                 {"node": node, "edge": edge, "graph": {}}[word].update(self.attributes())
                 continue
             terms, arrows = [self.term(node, edge, depth)], []
@@ -122,8 +123,7 @@ class _Parser:
                     self.nodes[name].update(attributes)
             for arrow, (left, right) in zip(arrows, itertools.pairwise(terms), strict=True):
                 check_limit(len(self.edges) + len(left) * len(right), MAX_EDGES, "edges")
-                if drawn := as_drawn(arrow, {**edge, **attributes}):
-                    self.edges.extend((a, drawn, b) for a in left for b in right)
+                self.edges.extend((a, arrow, b, {**edge, **attributes}) for a in left for b in right)
         return list(members)
 
     def term(self, node: ChainMap[str, str], edge: ChainMap[str, str], depth: int) -> list[str]:
@@ -159,8 +159,10 @@ class _Parser:
                     key = self.name()
                     if self.accept("="):
                         found[key] = self.name()
+                    elif (mark := _ABBREVIATIONS.get(key.lower(), key.lower())) in (*MARKS, "adjusted"):
+                        found[mark] = "true"
                     else:
-                        found[_ABBREVIATIONS.get(key.lower(), key.lower())] = "true"
+                        raise self.error(f"'=' after {key!r:.40}, which is no mark such as 'latent',")
         return found
 
     def name(self) -> str:
@@ -176,7 +178,7 @@ class _Parser:
             and self.text[self.token.position - 1].strip()
         ):
             raise self.error("double quotes around a name that has a hyphen")
-        return "".join(parts)
+        return timed("".join(parts) + self.advance().text) if self.token.kind == "lag" else "".join(parts)
 
     def starts_line(self) -> bool:
         position = self.token.position

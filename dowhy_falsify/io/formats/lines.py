@@ -4,32 +4,31 @@ import itertools
 import re
 
 from dowhy_falsify.errors import GraphError
-from dowhy_falsify.io.drawing import ARROWS, CIRCLE_MARKS, Drawing, syntax_error
+from dowhy_falsify.io.drawing import ARROW, CIRCLE, LAG, Drawing, syntax_error, timed
 from dowhy_falsify.io.formats.braces import QUOTED, unquote
 
-ARROW = r"<-++>?|-{1,3}>|--++|[→←↔]"
-CIRCLE = r"(?<=\s)(?:[o@]--?[>o@-]|[<-]-[o@])(?=\s)"
-_PLAIN_TOKEN = re.compile(rf"({QUOTED}|(?<!\S)(?:#|//).*|{CIRCLE}|{ARROW}|,|;)")
-_MERMAID_SHAPE = re.compile(r"\[[^][]*+\]|\([^()]*+\)|@?\{[^{}]*+\}|(?<=\w)>[^]>]*+\]|\|[^|]*+\||:::[\w]++")
-_MERMAID_LINK = re.compile(r"(<?(?:--++|==++|-\.++-)(?:>|[ox](?=\s))?|~~~)")
-_MERMAID_LINK_TEXT = re.compile(r"(?<![-=.])(?:--|==|-\.)\s[^-=.>]++(?=--|==|\.-)\.?")
+ANY_ARROW = rf"(?<=\s)(?:{CIRCLE})(?=\s)|(?<!\[t)(?:{ARROW})"
+_PLAIN_TOKEN = re.compile(rf"({QUOTED}|(?<!\S)(?:#|//).*|{ANY_ARROW}|,|;)")
+_MERMAID_ID = r"\w++(?:[.-]\w++)*+"
+_MERMAID_SHAPE = re.compile(
+    rf"(?!{LAG})\[[^][]*+\]|\([^()]*+\)|@?\{{[^{{}}]*+\}}|(?<=\w)>[^]>]*+\]|\|[^|]*+\||:::[\w]++"
+)
+_MERMAID_LINK = re.compile(r"(<?(?:--++|==++|-\.++-)>|(?<!<)(?:---++|===++|-\.++-)(?![ox]\s)|~~~)")
+# Two dashes that make no whole link open its text, which runs up to the link's end.
+_MERMAID_LINK_TEXT = re.compile(
+    r"(?<![-=.])(?:(--|==)(?![-=>]|[ox]\s)(?:(?!\1).){1,300}+(?=\1[-=>])|(-\.)(?![-.]).{1,300}?\.(?=-))"
+)
 _MERMAID_SKIPPED = re.compile(r"(?:end|direction|style|classDef|class|linkStyle|click|acc\w+:)(?:\s|$)")
 
 
-def kind_of(arrow: str) -> str:
-    if set(arrow) & set("o@"):
-        raise GraphError(CIRCLE_MARKS)
-    return ARROWS[arrow[0] in "<←↔", arrow[-1] in ">→↔"]
-
-
 def parse_arrows(text: str) -> Drawing:
-    drawing = Drawing()
+    drawing, inner = Drawing(), dict[str, int]()
     for number, line in enumerate(text.split("\n"), 1):
         if re.sub(QUOTED + '|(").*', r"\1", line.split(" #")[0]).count('"') and line.lstrip()[0] != "#":
             raise syntax_error(number, "a double quote is not closed")
         unlisted = re.sub(r"^\s*+(?:\d++\.|[-*•])\s++(?![-<→←↔])", "", line)
         tokens = [token.strip() for token in _PLAIN_TOKEN.split(unlisted)]
-        tokens = [token for token in tokens if token and not token.startswith(("#", "//"))]
+        tokens = [timed(token) for token in tokens if token and not token.startswith(("#", "//"))]
         for statement in _split(tokens, ";"):
             pieces = _split(statement, ",")
             # A comma parts whole edges, as in "a -> b, c -> d", or the names at one end, as in "a -> b, c".
@@ -40,6 +39,12 @@ def parse_arrows(text: str) -> Drawing:
                 )
             for chain in pieces if whole else [statement]:
                 _add_chain(drawing, chain, number)
+                inner |= dict.fromkeys(() if "," in chain else chain[2:-2:2], number)
+    # Within a chain, 'b c' is one name here and two in dagitty. Only its words can tell which is meant.
+    for name, number in inner.items():
+        words = set(name.split())
+        if " " in name and name in drawing.nodes and (len(words) == 1 or words <= drawing.nodes.keys()):
+            raise syntax_error(number, f"{name!r} could be two names. Put ';' between them, or quotes around")
     return drawing
 
 
@@ -48,7 +53,7 @@ def _split(tokens: list[str], mark: str) -> list[list[str]]:
 
 
 def _is_arrow(token: str) -> bool:
-    return bool(re.fullmatch(rf"{ARROW}|[o@]--?[>o@-]|[<-]-[o@]", token))
+    return bool(re.fullmatch(f"{ARROW}|{CIRCLE}", token))
 
 
 def _add_chain(drawing: Drawing, tokens: list[str], line: int) -> None:
@@ -56,10 +61,10 @@ def _add_chain(drawing: Drawing, tokens: list[str], line: int) -> None:
     arrows = []
     for previous, token in itertools.pairwise([",", *tokens]):
         if _is_arrow(token):
-            arrows.append(kind_of(token))
+            arrows.append(token)
             terms.append([])
         elif token != ",":
-            quoted = token.startswith('"')
+            quoted = re.fullmatch(QUOTED, token)
             odd = re.search(r"[<>=~{}]|^[-\u2013\u2014]|[-\u2013\u2014]$|\s-\s", token)
             unjoined = not (previous == "," or _is_arrow(previous)) or (
                 len(tokens) == 1 and " " in token and not quoted
@@ -90,8 +95,8 @@ def parse_tetrad(text: str) -> Drawing:
             section = line
         elif line and section == "Graph Nodes:":
             for name in filter(None, map(str.strip, line.split(";" if ";" in line else ","))):
-                latent = name.startswith("(") and name.endswith(")")
-                drawing.add_node(name[1:-1] if latent else name, {"latent": latent})
+                mark = {"()": "latent", "[]": "selected"}.get(name[0] + name[-1], "")
+                drawing.add_node(name[1:-1] if mark else name, {mark: True})
         elif edge := re.fullmatch(r"(?:\d+\. +)?(.+?) ([<o-]-[>o-]) (.+)", line):
             if section != "Graph Edges:":
                 raise syntax_error(number, "expected the heading 'Graph Edges:' above the edges")
@@ -99,7 +104,7 @@ def parse_tetrad(text: str) -> Drawing:
             b = b if b in drawing.nodes else b.split()[0]  # properties and bootstrap shares may follow
             if unknown := [name for name in (a, b) if name not in drawing.nodes]:
                 raise syntax_error(number, f"{unknown[0]!r:.60} is not listed under 'Graph Nodes:'")
-            drawing.add_edge(a, kind_of(edge[2]), b)
+            drawing.add_edge(a, edge[2], b)
         elif line and section == "Graph Edges:":
             raise syntax_error(number, f"expected an edge such as '1. a --> b' but found {line!r:.60}")
     return drawing
@@ -108,6 +113,9 @@ def parse_tetrad(text: str) -> Drawing:
 def parse_mermaid(text: str, start: int) -> Drawing:
     """Read the flowchart whose header ends at ``start``."""
     drawing, boxes = Drawing(), set()
+    # An id cannot hold a lag, so a chart with lags has its names in the quoted labels.
+    labels = dict(re.findall(rf'(?<!\w[.-])\b({_MERMAID_ID})[\[({{]++"([^"]*+)"', text))
+    labels = labels if any(re.search(rf"{LAG}\Z", label) for label in labels.values()) else {}
     for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start) + 1):
         line = re.sub(r'"[^"]*+"', "_", line).split("%%")[0]
         for _ in range(3):  # shapes nest, as in (((double circle)))
@@ -116,22 +124,12 @@ def parse_mermaid(text: str, start: int) -> Drawing:
             if statement.startswith("subgraph "):
                 boxes.add(statement.split()[1])
             elif not _MERMAID_SKIPPED.match(statement) or _MERMAID_LINK.search(statement):
-                parts = _MERMAID_LINK.split(_MERMAID_LINK_TEXT.sub(_without_text, statement))
-                terms = [[name.strip() for name in part.split("&")] for part in parts[::2]]
-                named = all(re.fullmatch(r"\w[\w.-]*", name) for name in itertools.chain(*terms))
-                if not named or any(
-                    link[-1] == "x" or (link[0], link[-1]) == ("<", "-") for link in parts[1::2]
-                ):
-                    raise syntax_error(
-                        number, f"expected Mermaid such as 'a --> b' but found {statement!r:.60}"
-                    )
-                _link(drawing, terms, ["" if link == "~~~" else kind_of(link) for link in parts[1::2]])
-    if linked := boxes & {
-        end for edges in (drawing.directed, drawing.undirected) for e in edges for end in e
-    }:
+                parts = _MERMAID_LINK.split(_MERMAID_LINK_TEXT.sub(r"\2", statement))
+                ids = [[name.strip() for name in part.split("&")] for part in parts[::2]]
+                if not all(re.fullmatch(rf"{_MERMAID_ID}(?:{LAG})?", name) for name in itertools.chain(*ids)):
+                    raise syntax_error(number, f"expected 'a --> b' but found {statement!r:.60}")
+                terms = [[timed(labels.get(name, name)) for name in term] for term in ids]
+                _link(drawing, terms, [link.strip("~") for link in parts[1::2]])
+    if linked := boxes & {end for a, _, b in drawing.edges for end in (a, b)}:
         raise GraphError(f"An edge ends at the subgraph {min(linked)!r}. Draw it to the nodes inside.")
     return drawing
-
-
-def _without_text(opening: re.Match[str]) -> str:
-    return "-." if opening[0].endswith(".") else ""

@@ -1,14 +1,14 @@
 """GML and GraphML."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 from xml.etree import ElementTree
 
 import networkx as nx
 
 from dowhy_falsify.errors import GraphError
-from dowhy_falsify.io.drawing import Drawing, syntax_error, with_nodes
+from dowhy_falsify.io.drawing import Drawing, format_error, syntax_error, undirected_error, with_nodes
 from dowhy_falsify.io.limits import MAX_EDGES, MAX_NESTING, MAX_NODES, check_limit
 
 GML_START = re.compile(r'\A(?:\s++|#[^\n]*+|\w++\s++(?:"[^"]*+"|[\d.]++))*+graph\s*+\[')
@@ -30,14 +30,11 @@ def parse_gml(text: str) -> Drawing:
             raise syntax_error(int(place[2]), f"{place[1]:.120}") from None
         raise GraphError(f"The GML is not valid: {error!s:.200}.") from None
     if not graph.is_directed() and graph.edges:
-        raise GraphError(
-            "The GML lacks 'directed 1', so its edges have no direction. If each one runs from its source to "
-            "its target, add 'directed 1' after 'graph ['."
-        )
+        raise undirected_error("If each edge runs from source to target, add 'directed 1' after 'graph ['")
     nodes = {key: marks for key, marks in graph.nodes(data=True) if not marks.get("isGroup")}
     names = {key: marks.get("label", marks.get("name", key)) for key, marks in nodes.items()}
     names = {key: name if isinstance(name, int) else str(name) for key, name in names.items()}
-    return _assemble(names, nodes, [(a, "->", b) for a, b in graph.edges()])
+    return _assemble(names, nodes, graph.edges(data=True))
 
 
 def parse_graphml(text: str) -> Drawing:
@@ -54,43 +51,45 @@ def parse_graphml(text: str) -> Drawing:
     level, depth = [root], 0
     while level := [child for element in level for child in element]:
         check_limit(depth := depth + 1, MAX_NESTING, "levels of nesting")
+    if (tag := root.tag.rpartition("}")[2]) != "graphml":
+        raise format_error(
+            {"smile": "GeNIe's XDSL", "BIF": "XMLBIF"}.get(tag, f"XML of the kind <{tag:.40}>")
+        )
     if len(root.findall("{*}graph")) != 1 or root.find(".//{*}hyperedge") is not None:
         raise GraphError("The XML is not GraphML with one graph and plain edges. Export it as such.")
     keys = {key.get("id"): key.get("attr.name", "") for key in root.iterfind("{*}key")}
-    defaults = {
-        keys[key.get("id")]: key.findtext("{*}default") for key in root.iterfind("{*}key[{*}default]")
-    }
+    defaults = [(key, key.findtext("{*}default")) for key in root.iterfind("{*}key[{*}default]")]
+
+    def marks_of(element: ElementTree.Element, kind: str) -> dict[str, Any]:
+        shared = [(key.get("id"), value) for key, value in defaults if key.get("for", "all") in (kind, "all")]
+        own = [(data.get("key"), data.text) for data in element.iterfind("{*}data")]
+        return {keys.get(key, ""): value for key, value in shared + own}
+
     nodes: dict[Hashable, dict[str, Any]] = {}
-    edges: list[tuple[Hashable, str, Hashable]] = []
+    edges = []
     for graph in root.iterfind(".//{*}graph"):
         for node in graph.iterfind("{*}node"):
             if node.find("{*}graph") is None:
-                marks = {keys.get(d.get("key"), ""): d.text for d in node.iterfind("{*}data")}
                 drawn = (node.findtext(".//{*}NodeLabel") or "").strip()
-                nodes[node.get("id")] = defaults | marks | ({"label": drawn} if drawn else {})
-        default = str(graph.get("edgedefault") != "undirected").lower()
+                nodes[node.get("id")] = marks_of(node, "node") | ({"label": drawn} if drawn else {})
         for edge in graph.iterfind("{*}edge"):
-            arrow = "->" if edge.get("directed", default) in ("true", "1") else "--"
-            edges.append((edge.get("source"), arrow, edge.get("target")))
-    if edges and all(arrow == "--" for _, arrow, _ in edges):
-        raise GraphError(
-            "The GraphML is undirected, so it does not say what causes what. If each edge runs from its "
-            'source to its target, set edgedefault="directed".'
-        )
+            directed = {"directed": edge.get("directed", graph.get("edgedefault") != "undirected")}
+            edges.append((edge.get("source"), edge.get("target"), directed | marks_of(edge, "edge")))
+    if edges and all(marks["directed"] in (False, "false", "0") for *_, marks in edges):
+        raise undirected_error('If each edge runs from source to target, set edgedefault="directed"')
     # yEd, igraph and Gephi number their nodes and keep the names apart.
     numbered = all(re.fullmatch(r"n?\d+(?:::n\d+)*", str(key)) for key in nodes)
     names = {key: (numbered and (m.get("label") or m.get("name"))) or key for key, m in nodes.items()}
     return _assemble(names, nodes, edges)
 
 
-def _assemble(
-    names: dict[Hashable, Any], nodes: dict[Hashable, Any], edges: list[tuple[Hashable, str, Hashable]]
-) -> Drawing:
+def _assemble(names: dict[Hashable, Any], nodes: dict[Hashable, Any], edges: Iterable[Any]) -> Drawing:
     drawing = with_nodes(names.values())
     for key, marks in nodes.items():
-        drawing.add_node(names[key], marks)
-    for a, arrow, b in edges:
+        # In Cytoscape's files, "selected" is what the mouse last picked.
+        drawing.add_node(names[key], marks | {"selected": False} if "SUID" in marks else marks)
+    for a, b, marks in edges:
         if a not in names or b not in names:
             raise GraphError(f"The edge from {a!r} to {b!r} ends at a group box or at no node. Redraw it.")
-        drawing.add_edge(names[a], arrow, names[b])
+        drawing.add_edge(names[a], "->", names[b], marks)
     return drawing

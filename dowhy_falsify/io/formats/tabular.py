@@ -2,28 +2,32 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dowhy_falsify.arrays import Floats
+from dowhy_falsify.arrays import Floats, Mask
 from dowhy_falsify.errors import GraphError
 from dowhy_falsify.io.cells import to_number
-from dowhy_falsify.io.drawing import ARROWS, CIRCLE_MARKS, Drawing, syntax_error, with_nodes
-from dowhy_falsify.io.formats.lines import ARROW, CIRCLE, kind_of
+from dowhy_falsify.io.drawing import Drawing, format_error, syntax_error, timed, with_nodes
 from dowhy_falsify.io.limits import MAX_EDGES, MAX_NODES, check_limit
 from dowhy_falsify.io.text import find_separator, split_rows
 
 _HEADINGS = "source target,from to,cause effect,parent child,node1 node2,src dst,tail head,source destination"
+_HEADINGS += ",variable1 variable2"
 HEADER = re.compile(
     "|".join(f'"?{pair}"?[,;\t\n]'.replace(" ", '"?[,;\t]"?') for pair in _HEADINGS.split(","))
     + '|(?:"")?[,;]',
     re.I,
 )
 """Openings that only a table has."""
-_EDGE_WORDS = {"undirected": "--", "bidirected": "<->"}
+_SYNONYMS = {"timelag": "time_lag", "coef": "weight", "coefficient": "weight", "label": "arrow"}
+_PCALG = {1: "o", 2: ">", 3: "-"}
+# 4 is a tail and a head, and 5 two heads, where a directed and a bidirected edge join one pair.
+_CAUSAL_LEARN = {-1: "-", 1: ">", 2: "o", 4: "-", 5: ">"}
 _NEITHER = (
     "The table is neither an edge list, with the columns 'source' and 'target', nor an adjacency matrix, "
     "with numbers in its cells and the same names on its rows and columns. If it is the data, pass the "
@@ -33,8 +37,8 @@ _NEITHER = (
 
 def parse_csv(text: str) -> Drawing:
     try:
-        rows = split_rows(text, find_separator(text), MAX_EDGES + 2)
-    except csv.Error as error:
+        rows = split_rows(unicodedata.normalize("NFC", text), find_separator(text), MAX_EDGES + 2)
+    except (csv.Error, UnicodeError) as error:
         raise GraphError(f"The graph is not valid CSV: {error}.") from None
     check_limit(len(rows) - 1, MAX_EDGES, "edges")
     numbered = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
@@ -42,10 +46,7 @@ def parse_csv(text: str) -> Drawing:
     while numbered and sum(map(bool, numbered[0][1])) < 2:
         numbered.pop(0)
     if not numbered:
-        raise GraphError(
-            "The text is in no graph format that can be read. Write one edge on each line, as in 'a -> b', "
-            "or use dagitty, DOT, GML, GraphML, Tetrad, bnlearn, BIF, Mermaid or CSV."
-        )
+        raise format_error(f"a list or prose ({text.strip()[:40]!r})")
     header, *body = (row for _, row in numbered)
     if body and all(len(row) == len(header) + 1 and row[-1] for row in body):  # R omits the corner cell
         header = ["", *header]
@@ -58,15 +59,27 @@ def parse_csv(text: str) -> Drawing:
         if body and not set(header) & {cell for row in body for cell in row}:
             raise syntax_error(numbered[0][0], "it could be a header or an edge. Begin with 'source,target'")
         header, body = ["source", "target"], [header, *body]
-    return from_frame(pd.DataFrame(body, columns=pd.Index(header, dtype=object), dtype=object))
+    drawing = from_frame(pd.DataFrame(body, columns=pd.Index(header, dtype=object), dtype=object))
+    # A name is typed anew in each row of an edge list, so a slip splits its node. X beside x is no slip.
+    spellings: dict[str, str] = {}
+    for name in map(str, drawing.nodes if _edge_columns(header) else ()):
+        twin = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if twin != name and len(name.partition("[")[0]) > 2:
+            raise GraphError(f"{twin!a} and {name!a} look like one node. Spell them alike, or further apart.")
+    return drawing
 
 
 def _is_matrix(header: list[str], body: list[list[str]]) -> bool:
     return len(body) == len(header) and {cell for row in body for cell in row} <= {"0", "1", "-1"} - {*header}
 
 
-def _edge_columns(header: Sequence[Hashable]) -> tuple[int, int] | None:
+def _keys(header: Sequence[Hashable]) -> list[str]:
     keys = [re.sub(r"[\s_]", "", str(name).lower()) for name in header]
+    return [_SYNONYMS.get(key, key) for key in keys]
+
+
+def _edge_columns(header: Sequence[Hashable]) -> tuple[int, int] | None:
+    keys = _keys(header)
     for source, target in map(str.split, _HEADINGS.split(",")):
         if source in keys and target in keys:
             return keys.index(source), keys.index(target)
@@ -84,7 +97,7 @@ def from_frame(frame: pd.DataFrame) -> Drawing:
         frame = _first_column_as_index(frame)
     weights = _weights(frame) if frame.shape[1] == len(frame) else None
     # Two edges between numbered nodes make a square of numbers too, but one with a filled diagonal.
-    if weights is not None and (len(frame) != 2 or not weights.diagonal().any()):
+    if weights is not None and (len(frame) != 2 or not np.nan_to_num(weights.diagonal()).any()):
         return _from_matrix(frame, weights)
     if (
         frame.shape[1] == 2
@@ -104,36 +117,61 @@ def _same_names(frame: pd.DataFrame) -> bool:
 
 
 def _from_edges(frame: pd.DataFrame, source: int, target: int) -> Drawing:
-    drawing = Drawing()
-    for row in frame.to_numpy(object, na_value="").tolist():
-        notes = [str(cell).lower() for i, cell in enumerate(row) if i not in (source, target)]
-        kinds = [_EDGE_WORDS.get(note, note) for note in notes]
-        arrows = [kind for kind in kinds if re.fullmatch(rf" (?:{ARROW}|{CIRCLE}) ", f" {kind} ")]
+    drawing, keys, rows = Drawing(), _keys(frame.columns), frame.to_numpy(object, na_value="").tolist()
+    for row in rows:
         if not isinstance(row[source], Hashable) or not isinstance(row[target], Hashable):
             raise GraphError(f"An edge list holds one name in each cell, but this one holds {row!r:.80}.")
-        ends = [end for end in (row[source], row[target]) if end != ""]
-        for end in ends:
-            drawing.add_node(end)
-        if len(ends) == 2:
-            drawing.add_edge(ends[0], kind_of(arrows[0]) if arrows else "->", ends[1])
+        a, b = (timed(end) if isinstance(end, str) else end for end in (row[source], row[target]))
+        notes = {
+            key: cell
+            for i, (key, cell) in enumerate(zip(keys, row, strict=True))
+            if i not in (source, target)
+        }
+        # A row that holds only a source is a node without edges.
+        if (a == "") != (b == "") and any(cell != "" for cell in (b, *notes.values())):
+            empty = frame.columns[source if a == "" else target]
+            raise GraphError(f"The row {row!r:.80} has an empty {empty!r}. Fill it in, or remove the row.")
+        for end in (a, b):
+            if end != "":
+                drawing.add_node(end)
+        # Bayesys writes an undirected edge as '-', which in any other column could be a sign.
+        if b != "" and _weight(str(notes.get("weight", 1))) != 0:
+            drawing.add_edge(a, "--" if notes.get("dependency") == "-" else "->", b, notes)
+    if drawing.nodes and all(row[target] == "" for row in rows):
+        raise GraphError(f"The edge list's column {frame.columns[target]!r} is empty. Name the effects.")
     return drawing
 
 
-def _weights(frame: pd.DataFrame) -> Floats | None:
-    def weight(cell: Any) -> float | None:
-        if not isinstance(cell, str):
-            return float(cell)
-        word = {"": "0", "false": "0", "true": "1"}.get(cell.lower(), cell)
-        return to_number(word, "," if "," in word else ".")
+def _weight(cell: Any) -> float | None:
+    if not isinstance(cell, str):
+        return float(cell)
+    word = {"": "nan", "na": "nan", "false": "0", "true": "1"}.get(cell.lower(), cell)
+    return np.nan if word.lower() == "nan" else to_number(word, "," if "," in word else ".")
 
+
+def _weights(frame: pd.DataFrame) -> Floats | None:
     try:
         if all(dtype.kind in "biuf" for dtype in frame.dtypes):
-            return frame.to_numpy(np.float64, na_value=0)
+            return frame.to_numpy(np.float64, na_value=np.nan)
         codes, cells = pd.factorize(frame.to_numpy(object, na_value="").ravel())
-        weights = np.array([weight(cell) for cell in cells], dtype=np.float64)
+        weights = [_weight(cell) for cell in cells]
     except TypeError:
         return None
-    return None if np.isnan(weights).any() else weights[codes].reshape(frame.shape)
+    return None if None in weights else np.array(weights, dtype=np.float64)[codes].reshape(frame.shape)
+
+
+def _confounded(weights: Floats) -> Mask:
+    """LiNGAM puts NaN in both cells of a confounded pair. People leave a triangle blank, or every 0."""
+    apart = ~np.eye(len(weights), dtype=bool)
+    gaps, zeros = np.isnan(weights) & apart, weights == 0
+    if (gaps == gaps.T).all() and zeros.any():
+        return gaps
+    if zeros[apart].any() and (gaps == gaps.T)[apart].any():
+        raise GraphError(
+            "The adjacency matrix has both zeros and empty cells. Write 0 for no edge, and NaN in both "
+            "cells of a pair with a hidden common cause."
+        )
+    return np.zeros_like(gaps)
 
 
 def _from_matrix(frame: pd.DataFrame, weights: Floats) -> Drawing:
@@ -147,33 +185,42 @@ def _from_matrix(frame: pd.DataFrame, weights: Floats) -> Drawing:
         raise GraphError(
             f"The adjacency matrix's rows and columns differ in {odd!r}. Give them the same names."
         )
+    for i, j in np.argwhere(_confounded(weights)):
+        drawing.add_edge(names[i], "<->", names[j])
+    weights = np.nan_to_num(weights)
     linked = weights != 0
     check_limit(int(linked.sum()) // 2, MAX_EDGES, "edges")
     if linked.any() and (linked == linked.T).all() and not linked.diagonal().any():
-        if (weights == -1).any() and np.isin(weights, (-1, 0, 1, 2)).all():
-            return from_endpoints(names, weights)
-        if (weights == weights.T).all():
+        codes, mirrored = set(np.unique(weights[linked])), (weights == weights.T)[linked]
+        if -1 in codes and codes <= _CAUSAL_LEARN.keys():
+            return add_endpoints(drawing, weights)
+        if mirrored.all():
             raise GraphError(
                 "The adjacency matrix is symmetric, so it does not say what causes what. Keep each edge in "
                 "its cause's row only or, for a CPDAG without arrows, write lines such as 'a -- b'."
             )
-        if np.isin(weights, (0, 1, 2, 3)).all():
+        if codes == {1, 2} and mirrored.any():
             raise GraphError(
-                "The matrix is coded as a PAG, with 1, 2 and 3 for edge marks. Write it as 'a -> b' lines."
+                "The matrix is a PAG, but pcalg and causal-learn swap the meaning of its 1 and 2. Pass "
+                "causal-learn's graph itself, or write lines such as 'a o-> b'."
             )
-    for i, j in zip(*np.nonzero(linked), strict=True):
+        if codes <= _PCALG.keys():
+            drawing.ancestral = True
+            return add_endpoints(drawing, weights.T, _PCALG)
+    for i, j in np.argwhere(linked):
         drawing.add_edge(names[i], "--" if weights[i, j] == weights[j, i] == 1 else "->", names[j])
     return drawing
 
 
-def from_endpoints(names: Sequence[Hashable], marks: Floats) -> Drawing:
-    """causal-learn's coding: ``marks[i, j]`` is the edge's end at ``i``, -1 for a tail and 1 for a head."""
-    # 4 is a tail and a head, and 5 two heads, where a directed and a bidirected edge join one pair.
-    if not np.isin(marks, (-1, 0, 1, 4, 5)).all():
-        raise GraphError(CIRCLE_MARKS)
-    drawing = with_nodes(names)
-    for i, j in zip(*np.nonzero(np.triu(marks)), strict=True):
-        drawing.add_edge(names[i], ARROWS[marks[i, j] in (1, 5), marks[j, i] in (1, 5)], names[j])
-        if marks[i, j] > 1:
+def add_endpoints(drawing: Drawing, marks: Floats, coding: dict[int, str] = _CAUSAL_LEARN) -> Drawing:
+    """Add the edges of a matrix in which ``marks[i, j]`` codes the edge's end at ``i``."""
+    names = list(drawing.nodes)
+    for i, j in np.argwhere(np.triu((marks != 0) | (marks.T != 0))):
+        if unknown := {marks[i, j], marks[j, i]} - coding.keys():
+            raise GraphError(
+                f"The edge of {names[i]!r} and {names[j]!r} has the unknown end {min(unknown)}. Redraw it."
+            )
+        drawing.add_edge(names[i], coding[marks[i, j]] + coding[marks[j, i]], names[j])
+        if marks[i, j] > 3:
             drawing.add_edge(names[i], "<->", names[j])
     return drawing
