@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """Compile a loop on first use, and keep the result on disk if there is anywhere to write."""
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+    options: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # a read-only install with no writable home
@@ -27,6 +27,15 @@ def follows(codes: Ints, finer: Ints) -> bool:
     last = np.zeros(finer.max() + 1, dtype=codes.dtype)
     last[finer] = codes
     return np.array_equal(last[finer], codes)
+
+
+def ranks_of(values: Floats) -> Floats:
+    """For each row of ``values``, mid-ranks between 0 and 1."""
+    ranks = np.empty(values.shape)
+    for row, out in zip(values, ranks, strict=True):
+        _, codes, counts = np.unique(row, return_inverse=True, return_counts=True)
+        out[:] = ((counts.cumsum() - counts / 2) / len(row))[codes]
+    return ranks
 
 
 def sorted_rows(values: Floats) -> Ints:

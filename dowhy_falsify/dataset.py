@@ -9,6 +9,8 @@ import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints, Mask, shuffled_rows
 from dowhy_falsify.errors import DataError
+from dowhy_falsify.graph.lags import lagged
+from dowhy_falsify.rows.relations import Relations, compact
 
 MIN_ROWS = 10
 """No statement is tested on fewer complete rows."""
@@ -27,6 +29,13 @@ class Dataset:
     """The columns' types in the user's table, if known, for a user's own test."""
     left_out: dict[Hashable, str] = field(default_factory=dict)
     """The columns that were asked for and cannot be used, each with the reason."""
+    types: dict[Hashable, str] = field(default_factory=dict)
+    """An ordinal column holds each value's position in the order, and is otherwise like a numeric one."""
+    notes: tuple[str, ...] = ()
+    """What was skipped, merged or retyped."""
+    relations: Relations = field(default_factory=Relations)
+    n_lags: int = 0
+    """With lags, the variables are followed by all of them a step earlier, and so on."""
 
     @property
     def n_columns(self) -> int:
@@ -37,9 +46,8 @@ class Dataset:
         return self.values.shape[1]
 
     @property
-    def types(self) -> dict[Hashable, str]:
-        kinds = ("numeric" if levels is None else "categorical" for levels in self.levels)
-        return dict(zip(self.names, kinds, strict=True))
+    def n_variables(self) -> int:
+        return self.n_columns // (self.n_lags + 1)
 
     def complete(self, columns: Sequence[int]) -> Ints:
         """The rows without a gap in any of these columns."""
@@ -64,16 +72,39 @@ class Dataset:
         )
 
     def take(self, rows: Ints) -> "Dataset":
-        return replace(self, values=self.values.take(rows, axis=1))
+        return replace(self, values=self.values.take(rows, axis=1), relations=self.relations.take(rows))
 
     def without(self, reasons: dict[Hashable, str]) -> "Dataset":
+        if not reasons:
+            return self
         kept = [i for i, name in enumerate(self.names) if name not in reasons]
         own: Any = {key: tuple(getattr(self, key)[i] for i in kept) for key in ("names", "levels", "dtypes")}
-        return replace(self, values=self.values[kept], left_out=self.left_out | reasons, **own)
+        types = {name: kind for name, kind in self.types.items() if name not in reasons}
+        return replace(self, values=self.values[kept], left_out=self.left_out | reasons, types=types, **own)
+
+    def lagged(self, earlier: Ints) -> "Dataset":
+        """``earlier[k]`` is the row ``k + 1`` steps before each row. Where it is -1, the lag is a gap."""
+        steps, padded = len(earlier) + 1, np.column_stack([self.values, np.full(self.n_columns, np.nan)])
+        return replace(
+            self,
+            names=tuple(lagged(name, lag) for lag in range(steps) for name in self.names),
+            values=np.vstack([self.values, *(padded[:, rows] for rows in earlier)]),
+            levels=self.levels * steps,
+            dtypes=self.dtypes * steps,
+            n_lags=len(earlier),
+        )
 
     def split(self, share: float, seed: int) -> tuple["Dataset", "Dataset"]:
-        """A random share of the rows, and the rest."""
-        rows, count = shuffled_rows(self.values, np.random.default_rng(seed)), round(share * self.n_rows)
+        """A random share of the rows, and the rest. Groups stay whole, and a series is cut once."""
+        rng, count, blocks = np.random.default_rng(seed), round(share * self.n_rows), self.relations.blocks()
+        if blocks is None:
+            rows = shuffled_rows(self.values, rng)
+        else:
+            blocks = compact(blocks)
+            if not self.relations.one_series:
+                blocks = rng.permutation(blocks.max() + 1)[blocks]
+            rows, ends = blocks.argsort(stable=True), np.bincount(blocks).cumsum()[:-1]
+            count = ends[np.abs(ends - count).argmin()]
         return self.take(rows[:count]), self.take(rows[count:])
 
     def need_numbers(self, method: str, instead: str, most_levels: int = 2) -> None:

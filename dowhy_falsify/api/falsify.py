@@ -101,7 +101,7 @@ def falsify_graph(
     shared.test = _chosen_test(shared.test, independence_test, conditional_independence_test)
     with Study.of_graphs([causal_graph], data, shared, strict=not allow_data_subset) as study:
         problem, engine = study.problem, study.engine
-        n_nodes, n_rows = problem.data.values.shape
+        n_nodes, n_rows = problem.data.n_variables, problem.data.n_rows
         count = permutation_count(n_permutations, n_nodes, n_rows, engine.test.batched, significance_level)
         cause_effect = None
         if non_effect is not None:

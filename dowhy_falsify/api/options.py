@@ -29,6 +29,8 @@ class Options(TableOptions):
     ----------
     test : {"auto", "partial_correlation", "kci", "gcm"} or callable
         The independence test. A function ``(X, Y, Z) -> p`` gets ``Z=None`` where nothing is conditioned on.
+    min_strength : float
+        A weaker dependence is negligible: it is listed, but establishes nothing.
     random_state : int or numpy.random.Generator
         Seeds everything that is drawn at random.
     n_jobs : int, optional
@@ -39,11 +41,15 @@ class Options(TableOptions):
     """
 
     test: TestChoice | Split = "auto"
+    min_strength: float = 0.05
     random_state: Any = 0
     n_jobs: Any = None
     show_progress_bar: bool | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.min_strength, Real) or not 0 <= float(self.min_strength) < 1:
+            raise InputError(f"min_strength must be a number from 0 up to 1, such as 0.05; got {self.min_strength!r}.")
         self.random_state = _checked_seed(self.random_state)
         self.n_jobs = config.default_n_jobs if self.n_jobs is None else self.n_jobs
         if not is_integer(self.n_jobs) or self.n_jobs == 0:

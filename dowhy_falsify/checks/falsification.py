@@ -32,7 +32,7 @@ class Falsification:
         self.dag, self.scope, self.engine, self.rule, self.level = dag, scope, engine, rule, level
         self.claims = scope.claims(dag)
         self.findings = engine.find(self.claims.statements()).checked()
-        self.contradicted = bool((self.findings.p_adjusted <= level).any())
+        self.contradicted = bool(self.findings.established(level).any())
         self.given = Tally.of(self.findings.outcomes, level)
         self.permutations = Permutations.draw(scope, n_permutations, engine.seed)
         kind = Baseline if engine.test.batched else ThriftyBaseline

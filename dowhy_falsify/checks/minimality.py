@@ -13,7 +13,7 @@ def check_minimality(dag: Dag, scope: Scope, engine: Engine, level: float) -> Fi
     Of two nearly identical parents, each looks needless beside the other. So a node loses one parent at a
     time, the least supported, and the others are tested again without it.
     """
-    parents = {y: list(members(dag.parents[y] & scope.observed)) for y in members(scope.observed)}
+    parents = {y: list(members(dag.parents[y] & scope.observed)) for y in members(scope.present)}
     statements: list[Statement] = []
     while parents := {y: xs for y, xs in parents.items() if xs}:
         trial = [Statement(x, y, tuple(z for z in xs if z != x)) for y, xs in parents.items() for x in xs]

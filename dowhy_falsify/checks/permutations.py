@@ -49,11 +49,11 @@ class Permutations:
     @classmethod
     def draw(cls, scope: Scope, count: int, seed: int) -> "Permutations":
         """All of them if there are at most ``count``. With one seed, a smaller draw begins a larger one."""
-        n_nodes = scope.n_observed
+        n_nodes = scope.n_variables
         if math.factorial(n_nodes) <= count:
-            return cls(np.array(list(itertools.permutations(range(n_nodes))), dtype=np.int32), exact=True)
+            return cls(scope.relabellings(np.array(list(itertools.permutations(range(n_nodes))), np.int32)), exact=True)
         keys = np.random.default_rng(seed).random((count, n_nodes))
-        return cls(keys.argsort(axis=1).astype(np.int32), exact=False)
+        return cls(scope.relabellings(keys.argsort(axis=1).astype(np.int32)), exact=False)
 
     def __len__(self) -> int:
         return len(self.labels)

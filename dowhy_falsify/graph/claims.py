@@ -38,19 +38,42 @@ class Scope:
     n_observed: int
     selected: int = 0
     """The latent nodes on which the rows were selected, as bits."""
+    unseen: int = 0
+    """The columns that other graphs on the table use, and this one takes as latent."""
+    n_lags: int = 0
+    """The columns are the variables, then all of them a step earlier, and so on. The last node is the past."""
+    earlier: tuple[int, ...] = ()
+    """For each node, the same variable a step before, or -1."""
     _pedigrees: dict[tuple[int, ...], int] = field(default_factory=dict, repr=False)
     _separators: dict[tuple[int, ...], int | None] = field(default_factory=dict, repr=False)
     """By the ancestry of a pair and of the selection, which most edits to a graph leave as it was."""
 
+    @property
+    def n_variables(self) -> int:
+        return self.n_observed // (self.n_lags + 1)
+
+    @property
+    def observed(self) -> int:
+        return (1 << self.n_observed) - 1 & ~self.unseen
+
+    @property
+    def present(self) -> int:
+        """The nodes that make claims. Earlier ones may be related in any way."""
+        return (1 << self.n_variables) - 1 & ~self.unseen
+
+    def relabellings(self, orders: Ints) -> Ints:
+        """Orders of the variables as orders of the nodes: a shuffle across time would flatter any graph."""
+        return np.hstack([orders + lag * self.n_variables for lag in range(self.n_lags + 1)])
+
     def families(self, dag: Dag) -> list[Family]:
-        """Each observed node against each observed non-descendant that is not its parent.
+        """Each present node against each observed non-descendant that is not its parent.
 
         The conditioning set is the node's parents. Where one of them is latent, or the node affects the
         selection, it is a minimal observed separator, and a pair that has none makes no claim.
         """
         observed, selecting = self.observed, union(dag.ancestors, self.selected)
         families, pedigree = [], list[int]()
-        for x in range(self.n_observed):
+        for x in members(self.present):
             parents = dag.parents[x]
             others = observed & ~dag.descendants[x] & ~parents
             if not parents & ~observed and not selecting >> x & 1:
@@ -66,10 +89,6 @@ class Scope:
                     by_separator[given] |= 1 << y
             families += [Family(x, given, own) for given, own in by_separator.items()]
         return [family for family in families if family.others]
-
-    @property
-    def observed(self) -> int:
-        return (1 << self.n_observed) - 1
 
     def claims(self, dag: Dag) -> "Claims":
         return Claims.of(self.families(dag), self.n_observed)

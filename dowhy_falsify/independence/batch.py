@@ -16,6 +16,8 @@ from dowhy_falsify.graph.claims import Statement
 TOO_FEW_ROWS = "too few complete rows"
 USED_UP = "the conditioning set has too many columns or levels for the rows"
 CONSTANT = "a variable is constant on the rows used"
+SUSPECT = 0.1
+"""A statement with a larger p-value shows no dependence that would need a second look."""
 TRIVIAL = "holds trivially: a variable is fixed by the conditioning set"
 
 
@@ -146,6 +148,8 @@ class IndependenceTest(ABC):
     batched: ClassVar[bool] = True
     """Whether a batch costs little more than one statement, and yields strengths. If not, each statement is
     costly: it is tested only when needed."""
+    corrects: ClassVar[bool] = False
+    """Whether it allows for related rows, weights and gaps itself."""
     linear: ClassVar[bool] = False
     """Whether it takes all links as linear, and so is no less exact given dozens of columns."""
     assumes: ClassVar[str] = "a test that is valid for these data"

@@ -10,7 +10,7 @@ import numpy as np
 from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence.auto import AutoTest
-from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
+from dowhy_falsify.independence.batch import SUSPECT, Batch, IndependenceTest, Outcomes
 from dowhy_falsify.independence.findings import Findings
 from dowhy_falsify.independence.workers import Progress, Workers
 
@@ -21,7 +21,8 @@ R = TypeVar("R")
 class Engine:
     """One test on one table, the workers that run it, and the outcomes known so far."""
 
-    def __init__(self, test: IndependenceTest, n_jobs: int = 1, progress: Progress | None = None) -> None:
+    def __init__(self, test: IndependenceTest, n_jobs: int = 1, progress: Progress | None = None, min_strength: float = 0) -> None:
+        self.min_strength = min_strength
         self.test, self.data, self.seed = test, test.data, test.seed
         self._n_jobs, self._progress = n_jobs, progress or Progress(False)
         self._workers = Workers(test, n_jobs, self._progress)
@@ -31,31 +32,49 @@ class Engine:
 
     def on(self, data: Dataset) -> "Engine":
         """The same test and workers on other rows."""
-        return Engine(self.test.on(data), self._n_jobs, self._progress)
+        return self._with(self.test.on(data))
 
     @cached_property
     def guide(self) -> "Engine":
         """An engine that is quick enough to search with: this one, unless its test is costly."""
-        return self if self.test.batched else Engine(AutoTest(self.data), self._n_jobs, self._progress)
+        return self if self.test.batched else self._default
+
+    @cached_property
+    def _default(self) -> "Engine":
+        return self._with(AutoTest(self.data))
+
+    def _with(self, test: IndependenceTest) -> "Engine":
+        return Engine(test, self._n_jobs, self._progress, self.min_strength)
 
     def map(self, function: Callable[[Any, T], R], items: Sequence[T]) -> list[R]:
         """``function(test, item)`` for each item, in order, and in parallel where that pays."""
         return self._workers.map(function, items)
 
     def find(self, statements: Sequence[Statement]) -> Findings:
-        return Findings(statements, self.run(statements), self.data)
+        return Findings(statements, self.run(statements), self.data, self.min_strength)
 
     def run(self, statements: Sequence[Statement]) -> Outcomes:
         """The statements' outcomes, in order. None is tested twice."""
         keys, known = [unordered(statement) for statement in statements], self.known
         groups = by_given(key for key in dict.fromkeys(keys) if key not in known)
         found = Outcomes.join(self.test.evaluate_all([Batch.of(group) for group in groups], self.map))
+        new = [key for group in groups for key in group]
+        if not (self.test.corrects or self.data.relations.plain):
+            self._correct(new, found)
         start, stop = len(known), len(known) + len(found)
         if stop > len(self._outcomes):
             self._outcomes = Outcomes.join([self._outcomes, Outcomes.blank(stop)])
         self._outcomes[start:stop] = found
-        known.update(zip((key for group in groups for key in group), range(start, stop), strict=True))
+        known.update(zip(new, range(start, stop), strict=True))
         return self._outcomes[np.array([known[key] for key in keys], dtype=int)]
+
+    def _correct(self, statements: Sequence[Statement], found: Outcomes) -> None:
+        """On related rows, a dependence that another test finds must also survive the default's correction."""
+        at = np.flatnonzero(found.p_value <= SUSPECT)
+        second = self._default.run([statements[i] for i in at])
+        changed = second.p_value != second.plain_p
+        found.p_value[at[changed]] = np.fmax(found.p_value[at], second.p_value)[changed]
+        found.df[at[changed]] = second.df[changed]
 
 
 def by_given(statements: Iterable[Statement]) -> list[list[Statement]]:

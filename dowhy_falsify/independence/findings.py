@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dowhy_falsify.arrays import Floats
+from dowhy_falsify.arrays import Floats, Mask
 from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.errors import DataError
 from dowhy_falsify.graph.claims import Statement
@@ -19,10 +19,19 @@ class Findings:
     statements: Sequence[Statement]
     outcomes: Outcomes
     data: Dataset
+    min_strength: float = 0
 
     @cached_property
     def p_adjusted(self) -> Floats:
         return holm(self.outcomes.p_value)
+
+    @property
+    def negligible(self) -> Mask:
+        """Too faint to establish anything. A test that yields no strengths has no such outcomes."""
+        return self.outcomes.strength < self.min_strength
+
+    def established(self, level: float) -> Mask:
+        return (self.p_adjusted <= level) & ~self.negligible
 
     def residuals(self, statement: Statement) -> Residuals:
         return residuals(self.data, statement)

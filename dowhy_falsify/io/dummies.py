@@ -15,6 +15,7 @@ from dowhy_falsify.errors import DataError
 from dowhy_falsify.io.cells import gaps_among_levels, is_gap
 from dowhy_falsify.io.matching import find_column, loosely, pair, suggestion
 from dowhy_falsify.io.table_layout import NOTES
+from dowhy_falsify.words import several
 
 _DROPPED = "(other)"
 """The level that has no dummy. It sorts first, as the one that ``get_dummies`` drops does."""
@@ -72,8 +73,7 @@ def _checked_sources(
     for name, given in columns.items():
         if name not in meant:
             raise DataError(f"columns= names {name!r}, which is no node. {suggestion(name, nodes, 'nodes')}")
-        one = not is_list_like(given) or (isinstance(given, tuple) and given in offered)
-        sources[meant[name]] = [find_column(column, offered) for column in ([given] if one else given)]
+        sources[meant[name]] = [find_column(column, offered) for column in several(given, offered)]
         if not sources[meant[name]]:
             raise DataError(f"columns= gives {name!r} no column. Name one, or declare the node latent.")
         for column in sources[meant[name]]:

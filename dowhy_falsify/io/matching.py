@@ -12,6 +12,7 @@ import networkx as nx
 
 from dowhy_falsify.errors import DataError, GraphError
 from dowhy_falsify.graph.equivalence import name_order
+from dowhy_falsify.words import several
 
 _LONGEST_TYPO = 200
 """Longer names are not searched for typos, which takes time quadratic in the length."""
@@ -39,7 +40,8 @@ def match_columns(
         for node, marks in graph.nodes(data=True)
         if marks.get("observed") == "no" and not marks.get("no_column")
     }
-    unobserved |= dict.fromkeys(_named_nodes(graph, latent), "declared latent")
+    unobserved |= {node: "the rows were selected on it" for node, on in graph.nodes(data="selected") if on}
+    unobserved |= dict.fromkeys(named_nodes(graph, latent), "declared latent")
     nodes = sorted((node for node in graph if node not in unobserved), key=name_order)
     if not nodes:
         raise GraphError("Every node is latent, so there is nothing to check. Leave some nodes observed.")
@@ -87,11 +89,8 @@ def _phrase(name: Hashable) -> str:
     return f" {' '.join(words)} "
 
 
-def _named_nodes(graph: nx.DiGraph, latent: Any) -> list[Hashable]:
-    if latent is None:
-        return []
-    several = isinstance(latent, Iterable) and not isinstance(latent, str) and latent not in graph
-    names = list(latent) if several else [latent]
+def named_nodes(graph: nx.DiGraph, latent: Any) -> list[Hashable]:
+    names = several(latent, graph)
     if not all(isinstance(name, Hashable) for name in names):
         raise GraphError(f"latent= takes one node's name or a list of names, not {latent!r:.80}.")
     found = pair(names, list(graph), "node")
@@ -160,6 +159,11 @@ def _refuse_typos(absent: list[Hashable], columns: list[Hashable], used: set[Has
         for key in _typo_keys(column):
             near[key].append(column)
     for node in absent:
+        if len(words := str(node).split()) > 1 and set(words) <= set(columns):
+            raise GraphError(
+                f"The node {node!r} has no column, but each of its words has. Put a semicolon or a new line "
+                f"between two edges or, if the node is unobserved, pass latent=[{node!r}]."
+            )
         hits = {column for key in _typo_keys(node) for column in near[key]}
         if hits := {column for column in hits if column not in used or _is_respelling(node, column)}:
             raise DataError(

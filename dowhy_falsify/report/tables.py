@@ -14,10 +14,10 @@ from dowhy_falsify.independence import Findings
 def independence_table(findings: Findings, level: float) -> pd.DataFrame:
     """Claims of independence: contradicted ones first, then violated ones, the strongest leading each."""
     found = findings.outcomes
-    violated, contradicted = found.p_value <= level, findings.p_adjusted <= level
+    violated, contradicted = found.plain_p <= level, findings.established(level)
     # Rounded, so that rounding errors cannot reorder statements of equal strength.
     order = np.lexsort([found.p_value, -found.strength.round(9), ~violated, ~contradicted, ~found.tested])
-    return statement_table(findings, order, violated=violated, contradicted=contradicted)
+    return statement_table(findings, order, violated=violated, contradicted=contradicted, negligible=(findings.p_adjusted <= level) & ~contradicted, sign=found.sign.astype(int))
 
 
 def dependence_table(findings: Findings, level: float) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from dowhy_falsify.independence.auto.regression.basis import Basis
 from dowhy_falsify.independence.auto.regression.fit import Fit, mean_squares, numeric_fit, plain_fit
 from dowhy_falsify.independence.auto.regression.link import remove_link
 from dowhy_falsify.independence.auto.regression.steps import remove_steps
-from dowhy_falsify.independence.auto.variance.levels import analyse
+from dowhy_falsify.independence.auto.anova import analyse
 
 MOST_INDICATORS = 12
 FEWEST_DF = 5
@@ -143,8 +143,8 @@ def _fitted(columns: Sequence[Column], basis: Basis) -> Iterator[Features]:
             given,
             df,
             given.shrinkage * df / given.df,
-            exact=fit.exact[fits].all(),
-            curved=curved[fits].any(),
+            exact=bool(fit.exact[fits].all()),
+            curved=bool(curved[fits].any()),
             fitted=fit.fitted[fits.start],
         )
 

@@ -39,14 +39,14 @@ class _Room:
         return True
 
 
-def terms(given: Given) -> tuple[Floats, list[int]]:
+def terms(given: Given, most: int = _MOST_TERMS) -> tuple[Floats, list[int]]:
     """One term per row of the result, in four blocks of the sizes returned: linear, products, curves, bumps.
 
     The columns themselves are always there. The rest is added while it stays well below the number of rows.
     """
     numeric, factors, rows = given.numeric, given.factors, given.pattern.rows
     n_rows, n_numeric, size = given.pattern.n_rows, len(numeric), min(given.df, _ROWS_AT_FULL_SIZE)
-    most = _MOST_TERMS if n_rows < _VERY_LONG else _MOST_TERMS * 3 // 4
+    most = most if n_rows < _VERY_LONG else most * 3 // 4
     room = _Room(min(int(given.df / _ROWS_PER_TERM) - n_numeric, most))
     raw, score = [z.raw[rows] for z in numeric], [z.score[rows] for z in numeric]
     origins = [z.origin[rows] for z in numeric if z.origin is not None]

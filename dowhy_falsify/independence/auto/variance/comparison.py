@@ -9,7 +9,7 @@ from dowhy_falsify.dataset import MIN_ROWS
 from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import FEWEST_DF, MOST_INDICATORS, Features, width
 from dowhy_falsify.independence.auto.given import Cells, Given
-from dowhy_falsify.independence.auto.variance.levels import analyse
+from dowhy_falsify.independence.auto.anova import analyse
 from dowhy_falsify.independence.auto.variance.products import FeatureTable, Modifiers, Pairs, compare_products
 from dowhy_falsify.independence.batch import Outcomes
 
@@ -90,17 +90,14 @@ def _by_levels(category: Column, other: Features | None, column: Column) -> Outc
     if category.filled is not None:
         values, n_rows = values * category.filled[rows], int(category.filled[rows].sum())
     levels = Cells.of([category.levels.codes[rows]], values.shape[1])
-    p_value, shares, df = analyse(values, levels, other.given.layers, inflation=other.inflation)
+    tail, shares, df = analyse(values, levels, other.given.layers, inflation=other.inflation)
     dimensions = _dimensions(values) if column.discrete else 1.0
     # The first feature leads. Another must beat what chance gives it.
     beyond = shares - (np.arange(len(shares)) > 0) * 3 * np.sqrt(2 * df) / max(n_rows, 1)
     share = np.average(shares, weights=np.vecdot(values, values) + 1e-30) if column.discrete else beyond.max()
-    numbers = np.array(
-        [[p_value, np.sqrt(np.clip(share, 0, 1)), other.df * n_rows / values.shape[1], 0, df, dimensions]]
-    ).T
-    return Outcomes.of(*numbers[:2], np.array([n_rows]), *numbers[2:]).mark(
-        np.array([other.exact or not df]), FEWEST_DF
-    )
+    p_value, strength, left = np.array([[tail, np.sqrt(np.clip(share, 0, 1)), other.df * n_rows / values.shape[1]]]).T
+    found = Outcomes.of(p_value, strength, np.array([n_rows]), left, 0, df, dimensions)
+    return found.mark(np.array([other.exact or not df]), FEWEST_DF)
 
 
 def _dimensions(values: Floats) -> float:

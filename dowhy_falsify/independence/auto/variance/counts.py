@@ -19,7 +19,7 @@ from dowhy_falsify.arrays import Floats, Ints, Mask, kernel
 from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import MOST_INDICATORS
 from dowhy_falsify.independence.auto.given import Given
-from dowhy_falsify.independence.auto.variance.moments import Moments, no_moments, power_traces
+from dowhy_falsify.independence.auto.moments import Moments, no_moments, power_traces
 from dowhy_falsify.independence.batch import Outcomes
 
 _MOST_POOLED = 100

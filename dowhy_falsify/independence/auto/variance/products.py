@@ -11,8 +11,8 @@ from scipy.special import chdtri, ndtri
 
 from dowhy_falsify.arrays import Floats, Ints, kernel
 from dowhy_falsify.independence.auto.given import Given
-from dowhy_falsify.independence.auto.variance.levels import between
-from dowhy_falsify.independence.auto.variance.moments import Moments, no_moments, power_traces
+from dowhy_falsify.independence.auto.anova import between
+from dowhy_falsify.independence.auto.moments import Moments, no_moments, power_traces
 
 _ROWS_AT_ONCE = 512
 _CHANCE = 4.0

@@ -11,7 +11,7 @@ import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints, kernel
 from dowhy_falsify.independence.auto.given import Cells
-from dowhy_falsify.independence.auto.variance.moments import Moments, power_traces
+from dowhy_falsify.independence.auto.moments import Moments, power_traces
 
 
 class Between(NamedTuple):
@@ -42,7 +42,7 @@ def analyse(
     for layer in layers:
         weights = 1 / (levels.sizes[levels.of_row] * layer.sizes[layer.of_row])
         both = levels.crossed(layer) if len(layer.sizes) > 1 else levels
-        shared, leverage = shared + weights @ both.sizes[both.of_row], leverage + weights.sum()
+        shared, leverage = shared + float(weights @ both.sizes[both.of_row]), leverage + weights.sum()
     df, left = (count - shared, 1 - leverage / count) if layers else (df, 1 - (count - df) / n_rows)
     if df < 0.5 or left < 1e-9:
         return Analysis(1.0, np.zeros(len(values)), 0.0)
@@ -65,7 +65,7 @@ def between(values: Floats, codes: Ints, n_levels: int) -> Between:
     )
     skews, own = np.zeros((n_levels, size)), np.empty(size)
     for row in range(len(codes)):
-        level, length = np.uint64(codes[row]), 0.0
+        level, length = codes[row], 0.0
         for j in range(size):
             own[j] = values[j, row]
             length += own[j] * own[j]

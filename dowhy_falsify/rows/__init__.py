@@ -1,0 +1,1 @@
+"""How a table's rows relate: groups, time order, weights and gaps."""

@@ -1,0 +1,130 @@
+"""Whether a table's columns share some groups, or a drift along the rows.
+
+One such column does no harm: a false link takes two. So each test here asks for two, and strictly, since a
+table of independent rows should be left as it is.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc, fdtrc, ndtri
+
+from dowhy_falsify.arrays import Floats, Ints, Mask, ranks_of, standardised
+from dowhy_falsify.rows.bands import Bands
+from dowhy_falsify.rows.relations import Relations, compact, n_runs
+
+_LEVEL = 0.01  # shared among the columns
+_MATTERS = 0.04  # the least rise in a test's variance that is worth correcting
+_ROWS_PER_BLOCK = 20  # centring smaller blocks would itself shape the spectrum
+
+
+def probes(values: Floats) -> Floats:
+    """Each column's ranks, then what the other columns leave of it: groups may show in the noise alone."""
+    plain = np.nan_to_num(standardised(values))
+    n_columns, n_rows = plain.shape
+    left = plain
+    if 2 * n_columns < n_rows:
+        left = np.linalg.solve(plain @ plain.T / n_rows + 1e-6 * np.eye(n_columns), plain)
+    return standardised(np.vstack([ranks_of(plain), standardised(left).clip(-3, 3)]))
+
+
+def _shared(p_values: Floats, matters: Mask) -> bool:
+    flagged = (p_values * len(p_values) <= _LEVEL) & matters
+    return bool(flagged.reshape(2, -1).any(axis=0).sum() >= 2)
+
+
+def centred(columns: Floats, codes: Ints) -> tuple[Floats, Floats]:
+    """What is left within the groups, and their means."""
+    sizes = np.bincount(codes)
+    means = columns @ sparse.csr_array((1 / sizes[codes], (np.arange(len(codes)), codes)))
+    return columns - means[:, codes], means
+
+
+def share_groups(columns: Floats, codes: Ints, spent: int = 0, rough: bool = False) -> bool:
+    """An F-test for each probe. If ``rough``, neighbouring codes must differ as others do, unlike a measurement's."""
+    sizes, (within, means) = np.bincount(codes), centred(columns, codes)
+    df, df_within = max(len(sizes) - 1 - spent, 1), max(len(codes) - len(sizes), 1)
+    between, noise = means**2 @ sizes / df, np.vecdot(within, within) / df_within + 1e-12
+    matters = (between - noise) ** 2 * df > _MATTERS * len(codes) * (np.vecdot(columns, columns) / len(codes)) ** 2
+    if rough:
+        steps = np.diff(means) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
+        matters &= np.median(steps, axis=1) / 0.455 > 0.3 * between + 0.7 * noise  # 0.455: a chi-square's median
+    return _shared(fdtrc(df, df_within, between / noise), matters)
+
+
+def drift(columns: Floats) -> bool:
+    """Whether the spectra rise anywhere, beyond the smooth trend that sorting by a lost column leaves."""
+    n_rows = columns.shape[1]
+    place = (np.arange(n_rows) + 0.5) / n_rows
+    trends = np.linalg.qr(np.hstack([np.vander(place, 3), np.vander(ndtri(place), 4)[:, :-1]]))[0]
+    bands = Bands(Relations(position=np.arange(n_rows)), n_rows)
+    energies = bands.energies(bands.forward(columns - columns @ trends @ trends.T))
+    spectra = np.maximum(energies / bands.df / (energies.sum(axis=1, keepdims=True) / n_rows + 1e-12), 1)
+    # Only bands above the mean count, which is about half of them by chance.
+    p_values = chdtrc(0.6 * len(bands.df), (spectra - 1 - np.log(spectra)) @ bands.df)
+    return _shared(p_values, (spectra - 1) ** 2 @ bands.df > _MATTERS * n_rows)
+
+
+def persist(columns: Floats, blocks: Ints, order: int) -> bool:
+    """Whether next rows are closer than farther ones within blocks. Differences of order 2 ignore any smooth curve."""
+    far = 4 - order
+    inside = blocks[order * far :] == blocks[: -order * far]
+    near, wide = np.diff(columns, order)[:, order - 1 :], columns
+    for _ in range(order):
+        wide = wide[:, far:] - wide[:, :-far]
+    signs = np.sign(np.abs(wide) - np.abs(near[:, : wide.shape[1]]))[:, inside]
+    total, count = signs.sum(axis=1), np.abs(signs).sum(axis=1) + 1
+    return _shared(chdtrc(1, total**2 / count), total > 0.07 * order * count)
+
+
+def in_sequence(columns: Floats, keys: Floats, unordered: Mask, blocks: Ints) -> bool:
+    """Whether the rows' order within ``blocks`` tells more than that they were sorted by some of the ``keys``."""
+    n_rows, sorted_by = len(blocks), []
+    while (inside := blocks[1:] == blocks[:-1]).sum() >= _ROWS_PER_BLOCK:
+        steps = np.diff(keys)[:, inside]
+        ups, downs = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
+        fits = (ups == 0) != (downs == 0)
+        for i in np.flatnonzero(unordered & (ups > 0) & (ups + downs < inside.sum() / 2)):
+            both = blocks * (np.nanmax(keys[i]) + 2) + np.nan_to_num(keys[i], nan=-1)
+            fits[i] = n_runs(both) == len(np.unique(both))
+        if not fits.any():
+            break
+        sorted_by.append(np.flatnonzero(fits)[(ups + downs)[fits].argmin()])
+        coarser, blocks = blocks, np.cumsum([0, *(~inside | (np.nan_to_num(np.diff(keys[sorted_by[-1]])) != 0))])
+    n_blocks = blocks[-1] + 1
+    if n_blocks * _ROWS_PER_BLOCK <= n_rows:
+        return drift(centred(columns, blocks)[0] if n_blocks > 1 else columns)
+    if not sorted_by:
+        return persist(columns, blocks, 1)
+    columns = columns * np.tile(~np.isin(np.arange(len(columns) // 2), sorted_by), 2)[:, None]
+    return persist(columns, coarser, 2)
+
+
+def repeats(values: Floats, numeric: Mask) -> Ints | None:
+    """The columns on which rows repeat by copying or by a join, rather than by chance."""
+    n_rows = values.shape[1]
+    steps = np.diff(np.sort(values), axis=1)
+    n_values, n_ties = 1 + (steps > 0).sum(axis=1), (steps == 0).sum(axis=1)
+    fine = numeric & (n_values >= 20)
+    for u in sorted(np.flatnonzero(fine & (n_ties >= 10)), key=lambda u: -n_values[u]):
+        order = values[u].argsort()
+        tied, apart = (np.flatnonzero(where)[:: 1 + where.sum() // 500] for where in (steps[u] == 0, steps[u] > 0))
+        same = (values[:, order[tied]] == values[:, order[tied + 1]]).mean(axis=1) > 0.9
+        jumps = values[:, order[apart + 1]] - values[:, order[apart]]
+        # Another column follows this one, yet is no smooth function of it.
+        rough = (np.diff(np.sign(np.nan_to_num(jumps)), axis=1) != 0).mean(axis=1) > 0.3
+        if len(np.unique(values[u, order[tied]])) >= 10 and (same & rough).any():
+            return np.flatnonzero(same)
+    if n_ties.min() < 10:
+        return None
+    times = np.bincount(np.bincount(row_codes(values)), minlength=3)
+    chance = n_rows**2 / 2 / np.prod(np.sort(n_values[fine])[-3:], dtype=float)
+    all_copied = times[2:].max() >= max(20, 5 * times[1], times.sum() / 3)
+    return np.arange(len(values)) if all_copied or times[2:].sum() > 10 + 30 * chance else None
+
+
+def row_codes(values: Floats) -> Ints:
+    """Equal rows get equal codes."""
+    codes = np.zeros(values.shape[1], dtype=int)
+    for column in values:
+        codes = compact(codes * len(column) + compact(column))
+    return codes
