@@ -22,7 +22,7 @@ def kernel(function: F) -> F:
         return numba.njit(**options)(function)
 
 
-def follows(codes: Ints, finer: Ints) -> bool:
+def follows(codes: Ints | Floats, finer: Ints) -> bool:
     """Whether rows with the same ``finer`` code always have the same one of ``codes``."""
     last = np.zeros(finer.max() + 1, dtype=codes.dtype)
     last[finer] = codes

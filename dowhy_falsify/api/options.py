@@ -27,7 +27,7 @@ class Options(TableOptions):
 
     Parameters
     ----------
-    test : {"auto", "partial_correlation", "kci", "gcm"} or callable
+    test : {"auto", "partial_correlation", "fisher", "kci", "gcm"} or callable
         The independence test. A function ``(X, Y, Z) -> p`` gets ``Z=None`` where nothing is conditioned on.
     min_strength : float
         A weaker dependence is negligible: it is listed, but establishes nothing.

@@ -42,7 +42,7 @@ class Study:
         return self.engine_for(make_test(self.options.test, self.data, self.options.random_state))
 
     def engine_for(self, test: IndependenceTest) -> Engine:
-        return Engine(test, int(self.options.n_jobs), self._progress, self.options.min_strength)
+        return Engine(test, int(self.options.n_jobs), self._progress, self.options.min_strength * test.sized)
 
     def __enter__(self) -> Self:
         self._progress = Progress(self.options.show_progress_bar)

@@ -24,7 +24,7 @@ class Plan:
 
 def plan_search(test: IndependenceTest, max_parents: int | str | None) -> Plan:
     """``max_parents`` is a size, None for all sizes, or "auto" for the largest that fits the budget."""
-    walked, n_others = test.walkable, test.data.n_columns - 2
+    walked, n_others = test.walkable and test.data.relations.plain, test.data.n_columns - 2
     budget, limit = _WALKED if walked else test.set_budget
     if max_parents == "auto":
         size = min(n_others, max(1, _largest_size(n_others, budget)))

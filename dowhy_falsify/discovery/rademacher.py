@@ -16,7 +16,7 @@ from dowhy_falsify.arrays import Floats, Ints, shuffled_rows, standardised
 from dowhy_falsify.dataset import MIN_ROWS, Dataset
 from dowhy_falsify.errors import DataError
 from dowhy_falsify.independence import Batch, Engine, IndependenceTest, Outcomes
-from dowhy_falsify.independence.partial_correlation import NO_VARIANCE
+from dowhy_falsify.independence.partial_correlation import NO_VARIANCE, PartialCorrelation
 
 STATISTICS = ("product", "small_sample")
 N_SIGNS = 1000
@@ -28,13 +28,13 @@ _SMALLEST_DIVISOR = 0.25
 
 
 class ResidualProducts(IndependenceTest):
-    """The p-value is 0 where a statement's interval leaves out zero, and 1 otherwise.
+    """The p-value is 1 unless a statement's interval leaves out zero.
 
     The interval's centre is the strength, with its sign.
     """
 
     name = "rademacher"
-    linear = True
+    linear, sized = True, False
     assumes = (
         "that the links are linear: it works on products of linear residuals, fitted on a held-out quarter "
         "of the rows, and takes those fits as exact"
@@ -55,6 +55,7 @@ class ResidualProducts(IndependenceTest):
             )
         if self.n_rows < data.n_rows:
             self.remarks = (f"The Rademacher bound used only the {self.n_rows:,} rows without a gap.",)
+        self._linear = PartialCorrelation(data)
         rng = np.random.default_rng(seed)
         values = standardised(values)[:, shuffled_rows(values, rng)]
         n_fit = int(_HELD_OUT * self.n_rows)
@@ -74,6 +75,11 @@ class ResidualProducts(IndependenceTest):
         means, n_rows = np.sum(sums, axis=0) / self._sample.shape[1], np.full(len(batch), self.n_rows)
         df = np.full(len(batch), self._fit.shape[1] - len(batch.given), dtype=float)
         found = Outcomes.of(1.0 * (np.abs(means) <= self.margin), np.abs(means), n_rows, df, np.sign(means))
+        # The ratio's mean is 0 only if the residuals are independent outright, which they are not where the shape
+        # of the noise follows the conditioning set. So a link must also show in a test that allows for that.
+        if (shown := found.p_value == 0).any():
+            second = self._linear.evaluate(Batch(batch.given, batch.x[shown], batch.y[shown]))
+            found.p_value[shown] = np.nan_to_num(second.p_value, nan=1)
         return found.mark(functions.trivial, fewest_df=4)
 
     def largest_signed_means(self, batches: Sequence[Batch]) -> Floats:

@@ -73,7 +73,7 @@ def _stage(search: Search, target: int, by_column: dict[int, Link], correction: 
 
 
 def _adjusted(p_values: Floats, n_columns: int, correction: str, share: float = 1) -> Floats:
-    if correction == "holm":
+    if correction in ("holm", "rademacher"):
         return np.minimum(holm(p_values) / share, 1)
     if correction == "bonferroni":
         # There are p (p - 1) 2^(p - 3) statements. A p-value that has underflowed is not taken for 0.

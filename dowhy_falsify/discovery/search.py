@@ -34,7 +34,7 @@ class Link(NamedTuple):
 
     statement: Statement
     p_value: float
-    """1 if the statement could not be tested: skipping it could let a non-neighbour through."""
+    """1 if the link is negligible, or could not be tested: skipping it could let a non-neighbour through."""
     strength: float
 
     @property
@@ -79,9 +79,10 @@ class Search:
     def links(self, statements: Sequence[Statement]) -> list[Link]:
         """Test statements without recording them."""
         found = self.engine.run(statements)
+        p_values = np.where(found.tested & ~(found.strength < self.engine.min_strength), found.p_value, 1)
         self._any_tested |= bool(found.tested.any())
         return list(
-            map(Link, statements, np.where(found.tested, found.p_value, 1).tolist(), found.strength.tolist())
+            map(Link, statements, p_values.tolist(), found.strength.tolist())
         )
 
     def stage(self, pairs: Sequence[Pair], links: list[Link], p_adjusted: Floats) -> Stage:

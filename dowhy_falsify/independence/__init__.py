@@ -10,7 +10,7 @@ from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 from dowhy_falsify.independence.callables import SplitTest, UserTest
 from dowhy_falsify.independence.engine import Engine
 from dowhy_falsify.independence.findings import Findings, holm
-from dowhy_falsify.independence.partial_correlation import PartialCorrelation
+from dowhy_falsify.independence.partial_correlation import Fisher, PartialCorrelation
 
 __all__ = ["Batch", "Engine", "Findings", "IndependenceTest", "Outcomes", "TestChoice", "holm", "make_test"]
 
@@ -42,11 +42,13 @@ def make_test(choice: TestChoice | Split, data: Dataset, seed: int) -> Independe
             return AutoTest(data, seed)
         case "partial_correlation":
             return PartialCorrelation(data, seed)
+        case "fisher":
+            return Fisher(data, seed)
         case "kci" | "gcm":
             from dowhy_falsify.independence import dowhy_tests  # workers of our own tests do without DoWhy
 
             return (dowhy_tests.Kci if choice == "kci" else dowhy_tests.Gcm)(data, seed)
     raise InputError(
-        'test must be "auto", "partial_correlation", "kci", "gcm" or a function (X, Y, Z) -> p; '
+        'test must be "auto", "partial_correlation", "fisher", "kci", "gcm" or a function (X, Y, Z) -> p; '
         f"got {choice!r}."
     )

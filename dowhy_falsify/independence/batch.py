@@ -148,6 +148,8 @@ class IndependenceTest(ABC):
     batched: ClassVar[bool] = True
     """Whether a batch costs little more than one statement, and yields strengths. If not, each statement is
     costly: it is tested only when needed."""
+    sized: ClassVar[bool] = True
+    """Whether any strengths that it yields are on the scale of a correlation."""
     corrects: ClassVar[bool] = False
     """Whether it allows for related rows, weights and gaps itself."""
     linear: ClassVar[bool] = False

@@ -7,17 +7,20 @@ from scipy.special import stdtr
 
 from dowhy_falsify.arrays import Floats, Ints, sorted_rows, standardised
 from dowhy_falsify.dataset import Dataset
-from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
+from dowhy_falsify.independence.batch import SUSPECT, Batch, IndependenceTest, Outcomes
 
 NO_VARIANCE = 1e-11
 """A variable with a smaller share of its variance left is fixed by the others, up to rounding."""
+_UNEVEN = 2.0  # standard errors; on Gaussian data the exact p-value then stands 97% of the time
 _VALUES_AT_ONCE = 4_000_000
 
 
-class PartialCorrelation(IndependenceTest):
-    name = "partial_correlation"
+class Fisher(IndependenceTest):
+    """The textbook test, which also takes the noise as even."""
+
+    name = "fisher"
     linear = True
-    assumes = "linear links, without which partial correlation is not a valid test"
+    assumes = "linear links with even noise, without which Fisher's test is not valid"
 
     def __init__(self, data: Dataset, seed: int = 0) -> None:
         super().__init__(data, seed)
@@ -69,6 +72,40 @@ class PartialCorrelation(IndependenceTest):
             left = left[:, 1:, 1:] - left[:, 1:, :1] * left[:, :1, 1:] / pivot
             rank += np.isfinite(pivot).ravel()
         return t_test(left[:, 0, 1], left[:, 0, 0], left[:, 1, 1], n_rows, rank)
+
+
+class PartialCorrelation(Fisher):
+    """Where both residuals are large on the same rows, a dependence must also survive a robust variance."""
+
+    name = "partial_correlation"
+    assumes = "linear links, without which partial correlation is not a valid test"
+
+    def outcomes(self, batch: Batch) -> Outcomes:
+        found = super().outcomes(batch)
+        at = np.flatnonzero((found.p_value <= SUSPECT) & (batch.level is None))
+        given, left = list(batch.given), {}
+        for i, x, y in zip(at.tolist(), batch.x[at].tolist(), batch.y[at].tolist(), strict=True):
+            gappy = tuple(z for z in (x, y) if not self._complete[z])
+            if gappy not in left:
+                left[gappy] = self._residuals(given, gappy, np.union1d(batch.x[at], batch.y[at]))
+            found.p_value[i] = max(found.p_value[i], _robust_p(left[gappy][x], left[gappy][y], found.df[i]))
+        return found
+
+    def _residuals(self, given: list[int], gappy: tuple[int, ...], columns: Ints) -> dict[int, Floats]:
+        values = self._values[[*given, *columns]].compress(self._filled[[*given, *gappy]].all(axis=0), axis=1)
+        inputs, targets = np.split(values - values.mean(axis=1, keepdims=True), [len(given)])
+        slopes = np.linalg.solve(inputs @ inputs.T + NO_VARIANCE * values.shape[1] * np.eye(len(given)), inputs @ targets.T)
+        return dict(zip(columns.tolist(), targets - slopes.T @ inputs, strict=True))
+
+
+def _robust_p(a: Floats, b: Floats, df: float) -> float:
+    """The p-value from the products' own variance; or 0 unless that clearly exceeds what even noise gives."""
+    n_rows, products = len(a), a * b
+    total, squares = products.sum(), products @ products
+    even = (a @ a) * (b @ b) / n_rows + 2 * total**2 / n_rows
+    if squares <= even * (1 + _UNEVEN * 2 / np.sqrt(n_rows)):
+        return 0.0
+    return float(2 * stdtr(max(df - 1, 1), -abs(total) * np.sqrt(df / n_rows / squares)))
 
 
 def t_test(covariance: Floats, var_x: Floats, var_y: Floats, n_rows: Ints, rank: Ints | int) -> Outcomes:

@@ -102,7 +102,7 @@ def load_problems(
         )
     dummies = exclusive_sets(data.without(dict.fromkeys(data.names[data.n_variables :], ""))) if data.n_rows else []
     return [
-        _problem(graph, matching, data, [*_groups(options.correlated, graph, nodes), *dummies])
+        _problem(graph, matching, data, [*_groups(options.correlated, graph, nodes), *(own for own in dummies if _alike(own, graph))])
         for graph, matching in zip(graphs, matchings, strict=True)
     ]
 
@@ -177,6 +177,12 @@ def _groups(correlated: Any, graph: nx.DiGraph, nodes: nx.DiGraph) -> list[list[
         else:
             raise InputError(f'correlated= needs two or more nodes in each group, or "roots"; found {group!r:.80}.')
     return groups
+
+
+def _alike(names: list[Hashable], graph: nx.DiGraph) -> bool:
+    """Dummies of one concept share a prefix or their causes. Other events that exclude each other are linked."""
+    prefixes = {str(name).rpartition("_")[0] or name for name in names}
+    return len(prefixes) == 1 or len({frozenset(graph.pred[name]) - {*names} for name in names if name in graph}) == 1
 
 
 def _problem(graph: nx.DiGraph, matching: Matching, data: Dataset, groups: list[list[Hashable]]) -> Problem:

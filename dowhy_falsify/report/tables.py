@@ -46,6 +46,7 @@ def link_table(stage: Stage) -> pd.DataFrame:
     """The weakest links of a search, in which a set that could not be tested counts as p = 1."""
     found = stage.findings.outcomes
     note = np.where(found.tested, found.note, "untestable: " + found.note)
+    note[stage.findings.negligible & (found.p_value <= 0.05)] = "negligible"
     p_value = np.nan_to_num(found.p_value, nan=1)
     return statement_table(stage.findings, p_value=p_value, p_adjusted=stage.p_adjusted, note=note)
 

@@ -6,6 +6,7 @@ and panels: the variance of a sum of products is the sum over the bands of the p
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, sparse
@@ -17,6 +18,15 @@ _FEWEST = 6  # coordinates in a band
 _WIDENING = 1.5  # from one band of frequencies to the next
 _WIDEST = 1 / 24  # of all frequencies: a cycle's peak then costs the test little else
 _SWEEPS = 8  # crossed groups of unequal sizes are not orthogonal
+
+
+class View(NamedTuple):
+    """Some features on the rows, with the squares of their values and of their coordinates."""
+
+    rows: Floats
+    squares: Floats
+    powers: Floats
+    energies: Floats
 
 
 class Bands:
@@ -67,10 +77,22 @@ class Bands:
     def energies(self, coordinates: Floats) -> Floats:
         return np.add.reduceat(coordinates**2, self.starts[:-1], axis=-1)
 
-    def inflation(self, values: Floats) -> Floats:
-        """For each centred variable, how many of its rows are worth one, against another like it."""
-        energies = self.energies(self.forward(values))
-        return values.shape[1] * (energies**2 / (self.df + 2)).sum(axis=1) / (energies.sum(axis=1) ** 2 + 1e-100)
+    def view(self, coordinates: Floats, rows: Floats | None = None) -> View:
+        rows = self.backward(coordinates) if rows is None else rows
+        return View(rows, rows**2, coordinates**2, self.energies(coordinates))
+
+    def inflation(self, a: View, b: View, df: Floats | None = None) -> Floats:
+        """How far the rows' squared products understate the variance of their sum, for each two features.
+
+        It is the larger of two estimates: from the bands' energies, and from the coordinates' own products,
+        which also see a peak within a band. ``df`` is what a fit has left of each band.
+        """
+        df, n_rows = np.maximum(self.df if df is None else df, 1), a.rows.shape[1]
+        by_rows = a.squares @ b.squares.T + 1e-100
+        evenly = np.outer(a.energies.sum(axis=1), b.energies.sum(axis=1)) / n_rows + 1e-100
+        by_band = (a.energies / df) @ b.energies.T / evenly
+        by_coordinate = (a.powers * (self.counts / df).repeat(self.counts)) @ b.powers.T / np.maximum(by_rows, evenly)
+        return np.maximum(by_band, 1e-3 if a is b else by_coordinate + 1e-3)
 
 
 class _Cosines:

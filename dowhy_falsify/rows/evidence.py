@@ -5,7 +5,7 @@ table of independent rows should be left as it is.
 """
 
 import numpy as np
-from scipy import sparse
+from scipy import fft, ndimage, sparse
 from scipy.special import chdtrc, fdtrc, ndtri
 
 from dowhy_falsify.arrays import Floats, Ints, Mask, ranks_of, standardised
@@ -14,6 +14,7 @@ from dowhy_falsify.rows.relations import Relations, compact, n_runs
 
 _LEVEL = 0.01  # shared among the columns
 _MATTERS = 0.04  # the least rise in a test's variance that is worth correcting
+_PEAK = 20.0  # times the median power nearby, which chance reaches once in a million
 _ROWS_PER_BLOCK = 20  # centring smaller blocks would itself shape the spectrum
 
 
@@ -27,9 +28,9 @@ def probes(values: Floats) -> Floats:
     return standardised(np.vstack([ranks_of(plain), standardised(left).clip(-3, 3)]))
 
 
-def _shared(p_values: Floats, matters: Mask) -> bool:
+def _shared(p_values: Floats, matters: Mask, needed: int = 2) -> bool:
     flagged = (p_values * len(p_values) <= _LEVEL) & matters
-    return bool(flagged.reshape(2, -1).any(axis=0).sum() >= 2)
+    return bool(flagged.reshape(2, -1).any(axis=0).sum() >= needed)
 
 
 def centred(columns: Floats, codes: Ints) -> tuple[Floats, Floats]:
@@ -45,10 +46,11 @@ def share_groups(columns: Floats, codes: Ints, spent: int = 0, rough: bool = Fal
     df, df_within = max(len(sizes) - 1 - spent, 1), max(len(codes) - len(sizes), 1)
     between, noise = means**2 @ sizes / df, np.vecdot(within, within) / df_within + 1e-12
     matters = (between - noise) ** 2 * df > _MATTERS * len(codes) * (np.vecdot(columns, columns) / len(codes)) ** 2
+    p_values = fdtrc(df, df_within, between / noise)
     if rough:
         steps = np.diff(means) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
-        matters &= np.median(steps, axis=1) / 0.455 > 0.3 * between + 0.7 * noise  # 0.455: a chi-square's median
-    return _shared(fdtrc(df, df_within, between / noise), matters)
+        matters &= (matters & (p_values < _LEVEL / len(columns)) & (steps.mean(axis=1) > 0.4 * between + 0.6 * noise)).any()
+    return _shared(p_values, matters)
 
 
 def drift(columns: Floats) -> bool:
@@ -61,7 +63,9 @@ def drift(columns: Floats) -> bool:
     spectra = np.maximum(energies / bands.df / (energies.sum(axis=1, keepdims=True) / n_rows + 1e-12), 1)
     # Only bands above the mean count, which is about half of them by chance.
     p_values = chdtrc(0.6 * len(bands.df), (spectra - 1 - np.log(spectra)) @ bands.df)
-    return _shared(p_values, (spectra - 1) ** 2 @ bands.df > _MATTERS * n_rows)
+    # A column that is all trend is as slow as any, so that one more is enough.
+    trend = (energies[: len(columns) // 2].sum(axis=1) < 0.01 * n_rows).any()
+    return _shared(p_values, (spectra - 1) ** 2 @ bands.df > _MATTERS * n_rows, needed=2 - trend)
 
 
 def persist(columns: Floats, blocks: Ints, order: int) -> bool:
@@ -82,7 +86,7 @@ def in_sequence(columns: Floats, keys: Floats, unordered: Mask, blocks: Ints) ->
     while (inside := blocks[1:] == blocks[:-1]).sum() >= _ROWS_PER_BLOCK:
         steps = np.diff(keys)[:, inside]
         ups, downs = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
-        fits = (ups == 0) != (downs == 0)
+        fits = ((ups == 0) != (downs == 0)) | (20 * np.minimum(ups, downs) < np.maximum(ups, downs) - inside.sum() / 2)
         for i in np.flatnonzero(unordered & (ups > 0) & (ups + downs < inside.sum() / 2)):
             both = blocks * (np.nanmax(keys[i]) + 2) + np.nan_to_num(keys[i], nan=-1)
             fits[i] = n_runs(both) == len(np.unique(both))
@@ -105,14 +109,14 @@ def repeats(values: Floats, numeric: Mask) -> Ints | None:
     steps = np.diff(np.sort(values), axis=1)
     n_values, n_ties = 1 + (steps > 0).sum(axis=1), (steps == 0).sum(axis=1)
     fine = numeric & (n_values >= 20)
-    for u in sorted(np.flatnonzero(fine & (n_ties >= 10)), key=lambda u: -n_values[u]):
+    for u in sorted(np.flatnonzero(fine & (n_ties >= max(10, _MATTERS * n_rows))), key=lambda u: -n_values[u]):
         order = values[u].argsort()
         tied, apart = (np.flatnonzero(where)[:: 1 + where.sum() // 500] for where in (steps[u] == 0, steps[u] > 0))
-        same = (values[:, order[tied]] == values[:, order[tied + 1]]).mean(axis=1) > 0.9
+        same = (values[:, order[tied]] == values[:, order[tied + 1]]).mean(axis=1) > 0.97
         jumps = values[:, order[apart + 1]] - values[:, order[apart]]
         # Another column follows this one, yet is no smooth function of it.
-        rough = (np.diff(np.sign(np.nan_to_num(jumps)), axis=1) != 0).mean(axis=1) > 0.3
-        if len(np.unique(values[u, order[tied]])) >= 10 and (same & rough).any():
+        rough = (np.diff(np.sign(np.nan_to_num(jumps)), axis=1) != 0).mean(axis=1) > 0.4
+        if len(np.unique(values[u, order[tied]])) >= 10 and (same & rough & ~np.isnan(jumps).any(axis=1)).any():
             return np.flatnonzero(same)
     if n_ties.min() < 10:
         return None
@@ -128,3 +132,16 @@ def row_codes(values: Floats) -> Ints:
     for column in values:
         codes = compact(codes * len(column) + compact(column))
     return codes
+
+
+def cycles(values: Floats) -> Floats | None:
+    """A sine and a cosine for each sharp peak in the columns' spectra."""
+    n_rows, padding = values.shape[1], 16 if values.shape[1] < 50_000 else 4
+    power = np.abs(fft.rfft(np.nan_to_num(standardised(values[:12])), n_rows * padding)) ** 2
+    nearby = ndimage.median_filter(power[:, ::padding], (1, 41), mode="nearest").repeat(padding, axis=1)
+    loud = np.sort(power / (nearby[:, : power.shape[1]] + 1e-100), axis=0)[-2:]
+    total = loud.sum(axis=0)
+    tops = np.flatnonzero((loud[0] > _PEAK) & (total == ndimage.maximum_filter1d(total, 20 * padding)))
+    tops = tops[tops > 20 * padding]  # slower ones are a drift
+    turns = np.outer(tops[np.argsort(-total[tops])[:6]], np.arange(n_rows)) * (2 * np.pi / (n_rows * padding))
+    return np.vstack([np.sin(turns), np.cos(turns)]) if len(tops) else None

@@ -15,10 +15,8 @@ from dowhy_falsify.rows.times import earlier_rows, is_time, time_values
 _FEWEST_GROUPS = 10  # a label with fewer is more likely a cause that the graph lacks
 _MOST_GROUPINGS = 4
 _MOST_ROWS = 30_000  # enough to see any structure that matters
-_LABEL = re.compile(
-    r"(?i:(?:.*[ _.])?(?:id|cluster|group|unit|subject|participant|patient|person|household|school|site|firm|store))"
-    r"|.*[a-z]I[dD]"
-)
+_ID = re.compile(r"(?i:(?:.*[ _.])?id)|.*[a-z]I[dD]")
+_LABEL = re.compile(r"(?i)cluster|group|unit|subject|participant|patient|person|household|school|site|firm|store")
 
 
 @dataclass
@@ -37,7 +35,7 @@ class Clues:
 
 
 def named_as_label(name: Hashable) -> bool:
-    return bool(_LABEL.fullmatch(str(name)))
+    return bool(_ID.fullmatch(str(name)) or _LABEL.fullmatch(str(name)))
 
 
 def codes_of(label: pd.Series) -> Ints:
@@ -51,9 +49,9 @@ def labels_in(columns: Mapping[Hashable, pd.Series], fewest: int = _FEWEST_GROUP
     found = {}
     for name, column in columns.items():
         whole = column.dtype.kind != "f" or not (column.iloc[:200] % 1 > 0).any()
-        if whole and column.dtype.kind != "b" and not is_time(name, column) and isinstance(column.iloc[0], Hashable):
+        if whole and column.dtype.kind != "b" and column.notna().mean() > 0.98 and not is_time(name, column) and isinstance(column.iloc[0], Hashable):
             codes = codes_of(column)
-            if fewest <= codes.max() + 1 <= 0.9 * len(codes):
+            if fewest <= column.nunique() and codes.max() < 0.9 * len(codes):
                 found[name] = codes
     return dict(sorted(found.items(), key=lambda item: (item[1].max(), str(item[0]))))
 
@@ -88,7 +86,11 @@ def find_relations(clues: Clues) -> Relations:
             position, unit = np.arange(n_rows), stretches[-1] if stretches else None
             found.append("resemble their neighbours in the table, as in a series or in unlabelled groups")
     groupings = [_ordered(own, position, columns) if clues.time != {} else own for own in groupings]
-    return Relations(tuple(sorted(groupings, key=lambda own: own.codes.max())), position, unit, found=tuple(found))
+    cycles = None
+    if position is not None and unit is None:
+        cycles = evidence.cycles(clues.values[:, position.argsort()])
+        cycles = None if cycles is None else cycles[:, position]
+    return Relations(tuple(sorted(groupings, key=lambda own: own.codes.max())), position, unit, cycles, found=tuple(found))
 
 
 def _groups(clues: Clues, columns: Floats) -> dict[Hashable, Ints]:
@@ -97,7 +99,9 @@ def _groups(clues: Clues, columns: Floats) -> dict[Hashable, Ints]:
     for name, codes in labels_in(clues.spare).items():
         own = compact(codes[: columns.shape[1]])
         coarser = [other.max() + 1 for other in groups.values() if follows(other, codes)]
-        rough = clues.spare[name].dtype.kind in "iuf" and not named_as_label(name)
+        rough = clues.spare[name].dtype.kind in "iuf" and not _ID.fullmatch(str(name))
+        if rough and not named_as_label(name) and codes.max() + 1 < 2 * _FEWEST_GROUPS:
+            continue  # more likely a count or a rating
         if max(coarser, default=0) <= codes.max() and evidence.share_groups(columns, own, max(coarser, default=0), rough):
             groups[name], columns = codes, evidence.centred(columns, own)[0]
     return dict(list(groups.items())[-_MOST_GROUPINGS:])

@@ -22,6 +22,8 @@ class Relations:
     """Each row's place in time, if rows that follow each other are alike."""
     unit: Ints | None = None
     """The series that each row belongs to, if there are several."""
+    cycles: Floats | None = None
+    """The sines and cosines of any regular cycles in a series, which make any two columns look linked."""
     weights: Floats | None = None
     witnesses: Floats | None = None
     """Where there are gaps, the complete columns that they might follow."""

@@ -37,9 +37,12 @@ class Features(NamedTuple):
     exact: bool = False
     """Whether the conditioning set fixes the variable."""
     curved: bool = False
-    fitted: Floats | None = None
-    inflation: float = 1.0
-    """The factor by which related rows raise the variance of a sum over a level."""
+    stepped: bool = False
+    tangled: bool = False
+    """Whether it needed the bumps, which follow several columns at once."""
+    fitted: Floats = np.zeros(0)
+    rough: Floats = np.zeros(0)
+    """What the smooth part of its regression left."""
 
 
 def width(column: Column) -> int:
@@ -120,6 +123,8 @@ def _interactions(found: Features) -> tuple[int, ...] | None:
     if shown := tuple(i for i, p_value in enumerate(p_values) if p_value * len(pairs) <= _INTERACTS):
         return shown
     rest = len(given.cells.sizes) - given.n_effects
+    if given.pattern.n_rows - len(given.cells.sizes) < 2 * FEWEST_DF:
+        return None
     return () if analyse(found.values, given.cells, (), rest).p_value <= _INTERACTS else None
 
 
@@ -131,10 +136,11 @@ def _fitted(columns: Sequence[Column], basis: Basis) -> Iterator[Features]:
     else:
         fit = numeric_fit([x.scales for x in columns if x.scales], basis)
     values, each = (fit.residual, 1) if discrete else (bounded(fit.residual), 3)
-    spent = np.maximum(_finish(values, fit, basis), fit.spent.repeat(each))
+    spent, bumps = _finish(values, fit, basis)
+    spent, bumps = np.maximum(spent, fit.smooth.spent.repeat(each)), np.maximum(bumps, fit.smooth.bumps.repeat(each))
     if not discrete and fit.weights is not None:
         values *= fit.weights.repeat(each, axis=0)
-    curved, start = (fit.curvature > _CURVED[0]) | fit.stepped, 0
+    curved, start = (fit.smooth.curvature > _CURVED[0]) | fit.stepped, 0
     for column in columns:
         own = slice(start, start := start + width(column))
         fits, df = slice(own.start // each, own.stop // each), given.df - spent[own.start]
@@ -145,18 +151,21 @@ def _fitted(columns: Sequence[Column], basis: Basis) -> Iterator[Features]:
             given.shrinkage * df / given.df,
             exact=bool(fit.exact[fits].all()),
             curved=bool(curved[fits].any()),
+            stepped=bool(fit.stepped[fits].any()),
+            tangled=bool(bumps[own].max() > _CURVED[1]),
             fitted=fit.fitted[fits.start],
+            rough=fit.smooth.residual[fits.start],
         )
 
 
-def _finish(values: Floats, fit: Fit, basis: Basis) -> Floats:
+def _finish(values: Floats, fit: Fit, basis: Basis) -> tuple[Floats, Floats]:
     """Take the conditioning set out of the features in turn; in full, if their variable showed any curve."""
     each = len(values) // len(fit.residual)
     if basis.n_columns > 1 and each > 1:
         values -= values.sum(axis=1, keepdims=True) / values.shape[1]
         remove_link(values, fit.fitted, _CAUTION)
-    spent, _ = basis.remove(values, _CAUTION, np.interp(fit.curvature, _CURVED, (1, 0)).repeat(each))
+    spent, z_scores = basis.remove(values, _CAUTION, np.interp(fit.smooth.curvature, _CURVED, (1, 0)).repeat(each))
     for i in np.flatnonzero(fit.stepped) if each > 1 else ():
         own = fit.fitted[i : i + 1] if basis.n_columns > 1 else fit.fitted[:0]
         remove_steps(values[each * i : each * (i + 1)], basis.bins, own)
-    return spent
+    return spent, z_scores[:, -1]

@@ -66,11 +66,11 @@ class Basis:
         A needless term costs power, while a missing one makes true statements look false. So a block's fit
         is spared only in the proportion that ``caution`` and each variable's ``doubt`` allow: see `spared`.
         ``curve`` is a fit subtracted before, of which as much is put back as the terms do better without.
-        Returns the degrees of freedom spent on each variable, and its strongest block's z-score.
+        Returns the degrees of freedom spent on each variable, and its non-linear blocks' z-scores.
         """
         self.given.centre(values)
         if not len(self._terms):
-            return np.zeros(len(values)), np.zeros(len(values))
+            return np.zeros(len(values)), np.zeros((len(values), 3))
         coordinates = self._coordinates(values, len(self._terms))
         if curve is not None and curve.any():
             self._restore(values, coordinates, curve)
@@ -80,7 +80,7 @@ class Basis:
         kept = spared(ratio, caution) * doubt[:, None]
         kept[:, 0] = 0
         self._subtract(values, coordinates * (1 - kept @ self._in_block.T))
-        return (1 - kept**2) @ self.block_df, ((ratio - 1) * np.sqrt(self.block_df / 2))[:, 1:].max(axis=1)
+        return (1 - kept**2) @ self.block_df, ((ratio - 1) * np.sqrt(self.block_df / 2))[:, 1:]
 
     def _restore(self, values: Floats, coordinates: Floats, curve: Floats) -> None:
         some = np.flatnonzero(curve.any(axis=1))

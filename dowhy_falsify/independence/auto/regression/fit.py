@@ -1,7 +1,7 @@
 """A variable's regression on the conditioning set: a line, a curve along it, the basis, then steps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +19,26 @@ _STEEP_Z, _STEEP_SHARE = 5.0, 0.15
 _STEPPED = 20.0  # variances
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """One regression per row of each array."""
+class Smooth(NamedTuple):
+    """The smooth part of one regression per row of each array."""
 
     residual: Floats
-    fitted: Floats
     spent: Floats
     """Degrees of freedom."""
     curvature: Floats
     """The largest z-score of any non-linear part of the fit."""
+    bumps: Floats
+    """That of the bumps alone."""
+    least: Floats
+    """The least variance left at any stage."""
+
+
+class Fit(NamedTuple):
+    """One regression per row of each array."""
+
+    smooth: Smooth
+    residual: Floats
+    fitted: Floats
     exact: Mask
     """Whether the conditioning set fixes the variable."""
     stepped: Mask
@@ -44,29 +54,28 @@ def numeric_fit(columns: Sequence[Scales], basis: Basis) -> Fit:
     count = len(columns)
     twice, skewed = np.flatnonzero([not x.normal for x in columns]), [x for x in columns if not x.normal]
     targets = np.array([x.raw[basis.rows] for x in columns] + [x.score[basis.rows] for x in skewed])
-    residual, spent, curvature, least = _smooth_fit(targets, basis)
-    left = np.abs(residual).sum(axis=1)
+    smooth = _smooth_fit(targets, basis)
+    left = np.abs(smooth.residual).sum(axis=1)
     on_score = left[twice] >= _RAW_IF_BELOW * left[count:] * [x.spread for x in skewed]
     best = np.arange(count)
     best[twice[on_score]] = count + np.flatnonzero(on_score)
     # One huge value must not make the rest of a column look like rounding.
-    exact = least[:count] < NO_VARIANCE * np.array([max(x.bulk**2, 1e-9) for x in columns])
-    exact[twice] |= least[count:] < NO_VARIANCE
-    return _local_fit(targets[best], residual[best], spent[best], curvature[best], exact, basis)
+    exact = smooth.least[:count] < NO_VARIANCE * np.array([max(x.bulk**2, 1e-9) for x in columns])
+    exact[twice] |= smooth.least[count:] < NO_VARIANCE
+    return _local_fit(targets[best], Smooth(*(own[best] for own in smooth)), exact, basis)
 
 
 def plain_fit(targets: Floats, basis: Basis) -> Fit:
     """Regress each row of ``targets`` as it is."""
-    residual, spent, curvature, least = _smooth_fit(targets, basis)
-    return _local_fit(targets, residual, spent, curvature, least < NO_VARIANCE, basis)
+    smooth = _smooth_fit(targets, basis)
+    return _local_fit(targets, smooth, smooth.least < NO_VARIANCE, basis)
 
 
 def mean_squares(values: Floats) -> Floats:
     return np.vecdot(values, values) / values.shape[1] + 1e-100
 
 
-def _smooth_fit(targets: Floats, basis: Basis) -> tuple[Floats, Floats, Floats, Floats]:
-    """The residuals, degrees of freedom and curvatures, and the least variance left at any stage."""
+def _smooth_fit(targets: Floats, basis: Basis) -> Smooth:
     residual = basis.linear_residual(targets)
     after_line = mean_squares(residual)
     curvature: Floats = np.zeros(len(targets))
@@ -79,17 +88,16 @@ def _smooth_fit(targets: Floats, basis: Basis) -> tuple[Floats, Floats, Floats, 
             residual[i] = best_link(targets[i], line[i], basis.linear_terms)
         curve -= residual
         del line
-    spent, z_score = basis.remove(residual, _CAUTION, np.ones(len(targets)), curve)
-    return residual, spent, np.maximum(curvature, z_score), np.minimum(after_line, mean_squares(residual))
+    spent, z_scores = basis.remove(residual, _CAUTION, np.ones(len(targets)), curve)
+    least = np.minimum(after_line, mean_squares(residual))
+    return Smooth(residual, spent, np.maximum(curvature, z_scores.max(axis=1)), z_scores[:, -1], least)
 
 
-def _local_fit(
-    targets: Floats, residual: Floats, spent: Floats, curvature: Floats, exact: Mask, basis: Basis
-) -> Fit:
-    fitted = targets - residual
+def _local_fit(targets: Floats, smooth: Smooth, exact: Mask, basis: Basis) -> Fit:
+    residual, fitted = smooth.residual.copy(), targets - smooth.residual
     if not basis.n_columns:
-        return Fit(residual, fitted, spent, curvature, exact, np.zeros(len(targets), dtype=bool), None)
+        return Fit(smooth, residual, fitted, exact, np.zeros(len(targets), dtype=bool), None)
     if basis.n_columns > 1:
         remove_link(residual, fitted, _CAUTION)
     weights, removed = remove_steps(residual, basis.bins, fitted if basis.n_columns > 1 else fitted[:0])
-    return Fit(residual, fitted, spent, curvature, exact, removed > _STEPPED, weights)
+    return Fit(smooth, residual, fitted, exact, removed > _STEPPED, weights)

@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
+from dowhy_falsify.independence.auto.columns import Levels
 from dowhy_falsify.independence.auto.given import Given
 
 # The terms stop growing with the rows here, so that time is linear in the rows from then on.
@@ -14,6 +15,7 @@ _ROWS_AT_FULL_SIZE = 10_000
 _MOST_TERMS = 240
 _VERY_LONG = 750_000  # rows; a quarter of the terms then give way, to save memory
 _ROWS_PER_TERM = 2.5
+_ROWS_PER_SLOPE = 15  # with fewer in a level, its slope takes out most of what a panel shows
 _FEWEST_KNOTS = 7
 _BUMPS = 1.75  # times the square root of the rows
 _MOST_BUMPS = 128
@@ -44,7 +46,8 @@ def terms(given: Given, most: int = _MOST_TERMS) -> tuple[Floats, list[int]]:
 
     The columns themselves are always there. The rest is added while it stays well below the number of rows.
     """
-    numeric, factors, rows = given.numeric, given.factors, given.pattern.rows
+    numeric, rows = given.numeric, given.pattern.rows
+    factors = [z for z in given.factors if z.count * _ROWS_PER_SLOPE <= given.pattern.n_rows]
     n_rows, n_numeric, size = given.pattern.n_rows, len(numeric), min(given.df, _ROWS_AT_FULL_SIZE)
     most = most if n_rows < _VERY_LONG else most * 3 // 4
     room = _Room(min(int(given.df / _ROWS_PER_TERM) - n_numeric, most))
@@ -58,7 +61,7 @@ def terms(given: Given, most: int = _MOST_TERMS) -> tuple[Floats, list[int]]:
     n_knots = int(min(wanted, room.left / n_numeric * (1 if n_numeric == 1 else 0.45)))
     n_knots = n_knots if n_knots > 1 and room.take(n_knots * n_numeric) else 0
     places = np.array([z.place[rows] for z in numeric])
-    products = [*squares, *_products(given, raw, places, room)]
+    products = [*squares, *_products(given, factors, raw, places, room)]
     n_bumps = min(int(_BUMPS * size**0.5), _MOST_BUMPS, room.left) if interact else 0
 
     sizes = [len(linear), len(products), n_knots * n_numeric, n_bumps]
@@ -74,7 +77,7 @@ def terms(given: Given, most: int = _MOST_TERMS) -> tuple[Floats, list[int]]:
     return matrix, sizes
 
 
-def _products(given: Given, raw: list[Floats], places: Floats, room: _Room) -> list[Sequence[Floats]]:
+def _products(given: Given, factors: list[Levels], raw: list[Floats], places: Floats, room: _Room) -> list[Sequence[Floats]]:
     """The factors of each further term, the most often needed first."""
     rows, n_numeric = given.pattern.rows, len(raw)
     products: list[Sequence[Floats]] = []
@@ -88,12 +91,12 @@ def _products(given: Given, raw: list[Floats], places: Floats, room: _Room) -> l
         if z.levels and z.scales in given.numeric and room.take(z.levels.count, 0.4):
             products += zip(z.levels.codes[rows] == np.arange(z.levels.count)[:, None])
     # A slope, and then a curve, of its own for each level but the commonest.
-    n_slopes = n_numeric * sum(factor.count - 1 for factor in given.factors)
+    n_slopes = n_numeric * sum(factor.count - 1 for factor in factors)
     if n_slopes and room.take(n_slopes, 0.75):
         n_knots = next((count for count in (6, 4, 2) if room.take(n_slopes * count, 0.75)), 0)
         curves = np.empty((n_numeric, n_knots, places.shape[1]))
         _curves(places, out=curves)
-        groups = [z.codes[rows] == level for z in given.factors for level in range(1, z.count)]
+        groups = [z.codes[rows] == level for z in factors for level in range(1, z.count)]
         products += [
             (group, column) for group in groups for column in (*raw, *curves.reshape(-1, len(group)))
         ]

@@ -13,6 +13,8 @@ from dowhy_falsify.independence.auto.anova import analyse
 from dowhy_falsify.independence.auto.variance.products import FeatureTable, Modifiers, Pairs, compare_products
 from dowhy_falsify.independence.batch import Outcomes
 
+_NO_INFLATION = np.ones((MOST_INDICATORS, MOST_INDICATORS))
+
 
 def n_levels(column: Column) -> int:
     """Of a category with too many for an indicator each; otherwise 0."""
@@ -23,31 +25,35 @@ def n_levels(column: Column) -> int:
     )
 
 
-def sides(columns: Sequence[Column], x: Ints, y: Ints) -> tuple[Ints, Ints, Ints]:
-    """The pairs with the variable of more levels first, and the variables whose features are needed."""
+def sides(columns: Sequence[Column], x: Ints, y: Ints) -> Ints:
+    """The pairs, with the variable of more levels first. It needs no features if it has very many."""
     counts = np.array([n_levels(column) for column in columns])
-    x, y = np.where(counts[y] > counts[x], [y, x], [x, y])
-    return x, y, np.flatnonzero(np.bincount(np.concatenate([x[counts[x] == 0], y])))
+    return np.where(counts[y] > counts[x], [y, x], [x, y])
 
 
 def compare(
-    columns: Sequence[Column],
-    features: Mapping[int, Features],
-    x: Ints,
-    y: Ints,
-    given: Given,
-    level: float | None = None,
+    columns: Sequence[Column], features: Mapping[int, Features], x: Ints, y: Ints, given: Given, level: float | None
 ) -> Outcomes:
     """``x`` and ``y`` are positions in ``columns``, as `sides` orders them. A pair uses the rows it shares."""
     many = np.array([n_levels(column) for column in columns])[x] > 0
     if not many.any():
         return _by_products(columns, features, x, y, given, level)
-    found = Outcomes.blank(len(x))
-    found[many] = Outcomes.join(
-        [_by_levels(columns[a], features.get(b), columns[b]) for a, b in zip(x[many], y[many], strict=True)]
-    )
+    found, pairs = Outcomes.blank(len(x)), zip(x[many], y[many], strict=True)
+    found[many] = Outcomes.join([_by_levels(columns[a], features.get(b), columns[b]) for a, b in pairs])
     if not many.all():
         found[~many] = _by_products(columns, features, x[~many], y[~many], given, level)
+    return found
+
+
+def compare_one(pair: Sequence[Column], features: Sequence[Features], given: Given, inflation: Floats) -> Outcomes:
+    """One pair, with the factors by which related rows raise the variance of each two features' products."""
+    if n_levels(pair[0]):
+        found = _by_levels(pair[0], features[1], pair[1], max(inflation.mean(axis=0).max(), 1))
+    else:
+        padded = _NO_INFLATION.copy()
+        padded[: len(inflation), : inflation.shape[1]] = inflation
+        found = _by_products(pair, dict(enumerate(features)), np.array([0]), np.array([1]), given, None, padded)
+    found.df[:] /= max(inflation[0, 0], 1)
     return found
 
 
@@ -58,6 +64,7 @@ def _by_products(
     y: Ints,
     given: Given,
     level: float | None,
+    inflation: Floats = _NO_INFLATION,
 ) -> Outcomes:
     starts = np.cumsum([0, *map(width, columns)])
     values = np.zeros((starts[-1], columns[0].n_rows), dtype=np.float32)
@@ -71,7 +78,7 @@ def _by_products(
     shared = _shared_rows(columns, x, y, given)
     # A variable that was fitted with more terms than the other keeps less of what they share.
     fewer, more = np.sort([df[x] / n_rows[x], df[y] / n_rows[y]], axis=0)
-    pairs = Pairs(x, y, np.maximum(shared, 1.0), np.sqrt(shrinkage[x] * shrinkage[y]) + 1e-30)
+    pairs = Pairs(x, y, np.maximum(shared, 1.0), np.sqrt(shrinkage[x] * shrinkage[y]) + 1e-30, inflation)
     table = FeatureTable(values, starts, variances, dimensions)
     p_value, sizes = compare_products(table, pairs, Modifiers.of(given, values.shape[1]), level)
     strength = np.sqrt(np.minimum(sizes.squared_strength * more / (fewer + 1e-30), 1))
@@ -79,7 +86,7 @@ def _by_products(
     return found.mark((exact[x] + exact[y]) > 0, FEWEST_DF)
 
 
-def _by_levels(category: Column, other: Features | None, column: Column) -> Outcomes:
+def _by_levels(category: Column, other: Features | None, column: Column, inflation: float = 1) -> Outcomes:
     if other is None:
         found = Outcomes.blank(1)
         found.n_rows[:], found.df[:] = MIN_ROWS, 0
@@ -90,7 +97,7 @@ def _by_levels(category: Column, other: Features | None, column: Column) -> Outc
     if category.filled is not None:
         values, n_rows = values * category.filled[rows], int(category.filled[rows].sum())
     levels = Cells.of([category.levels.codes[rows]], values.shape[1])
-    tail, shares, df = analyse(values, levels, other.given.layers, inflation=other.inflation)
+    tail, shares, df = analyse(values, levels, other.given.layers, inflation=inflation)
     dimensions = _dimensions(values) if column.discrete else 1.0
     # The first feature leads. Another must beat what chance gives it.
     beyond = shares - (np.arange(len(shares)) > 0) * 3 * np.sqrt(2 * df) / max(n_rows, 1)

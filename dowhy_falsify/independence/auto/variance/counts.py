@@ -60,7 +60,9 @@ def countable(n_levels: Ints, x: Ints, y: Ints, given: Given) -> Mask:
 
 def compare_counts(columns: Sequence[Column], x: Ints, y: Ints, given: Given) -> Outcomes:
     """``x`` and ``y`` are positions in ``columns``."""
-    cells, levels = given.cells, [column.levels for column in columns if column.levels]
+    counted = np.array([column.discrete for column in columns])
+    cells, levels = given.cells, [column.levels for column in columns if column.discrete and column.levels]
+    x, y = (counted.cumsum() - 1)[[x, y]]
     order = np.argsort(cells.of_row.astype(np.min_scalar_type(len(cells.sizes))), kind="stable")
     codes = np.array([own.codes[given.pattern.rows] for own in levels]).take(order, axis=1)
     n_levels = np.array([own.count for own in levels], dtype=np.int64)
@@ -181,14 +183,18 @@ def _summarise(rows: _Sorted, x: Ints, y: Ints) -> tuple[_Tables, Moments, Momen
 
 @kernel
 def _add_levels(first_entry: Floats, levels: Ints, out: Moments, place: int) -> None:
-    """A chi-square from each cell's excess and its variance, in which a level with few rows counts less."""
+    """A chi-square from each cell's excess and its variance, in which a level with few rows counts less.
+
+    Its terms are Poisson deviances, since a square makes too much of rare events that happen to meet.
+    """
     sums = np.zeros((2, levels.max() + 1))
     for cell in range(len(levels)):
         sums[0, levels[cell]] += first_entry[0, cell]
         sums[1, levels[cell]] += first_entry[1, cell]
     for level in range(sums.shape[1]):
-        weight = sums[1, level] / (sums[1, level] + 1)
-        out.statistic[place] += sums[0, level] ** 2 / (sums[1, level] + 1)
+        excess, variance = abs(sums[0, level]), sums[1, level] + 1e-12
+        weight = variance / (variance + 1)
+        out.statistic[place] += 2 * weight * ((variance + excess) * np.log1p(excess / variance) - excess)
         out.first[place] += weight
         out.second[place] += weight**2
         out.third[place] += weight**3

@@ -38,6 +38,8 @@ class Pairs(NamedTuple):
     n_rows: Floats
     shrinkage: Floats
     """The factor by which summed squared products understate the variance of their sum."""
+    inflation: Floats
+    """A further one for each two features, by which related rows raise it."""
 
 
 class Modifiers(NamedTuple):
@@ -129,7 +131,7 @@ def _steady(
                     product = np.float64(a[j, row]) * b[k, row]
                     total += product
                     squares += product * product
-                statistic += total * total
+                statistic += total * total / pairs.inflation[j, k]
                 observed += squares
                 diagonal += squares * squares
                 u, v = table.variances[from_x + j], table.variances[from_y + k]
@@ -143,7 +145,7 @@ def _steady(
         most, fewest = max(of_x, of_y, 1.0), max(min(of_x, of_y), 1.0)
         for i in range(9):
             chance = most * fewest - 1 + (_CHANCE * np.sqrt(most * fewest) if i else 0.0)
-            fit = fits[i // 3, i % 3] * most / (n * n) - chance / (n * fewest * pairs.shrinkage[pair])
+            fit = fits[i // 3, i % 3] * most / (n * n) - chance / (n * fewest * pairs.shrinkage[pair]) * pairs.inflation[i // 3, i % 3]
             if fit > sizes.squared_strength[pair]:
                 sizes.squared_strength[pair], sizes.sign[pair] = fit, 0.0 if i else np.sign(leading)
         # With rare values, a product can be small on every row seen yet large on rows that might have been.
@@ -165,6 +167,7 @@ def _changing(table: FeatureTable, pairs: Pairs, modifiers: Modifiers, sizes: Si
     moments, product = no_moments(len(pairs.x) * each), np.empty((1, table.values.shape[1]), dtype=np.float32)
     for pair in range(len(pairs.x)):
         from_x, from_y, n = table.starts[pairs.x[pair]], table.starts[pairs.y[pair]], pairs.n_rows[pair]
+        shrinkage = pairs.shrinkage[pair] / pairs.inflation[0, 0]
         scale, observed = 1 / np.sqrt(table.variances[from_x] * table.variances[from_y] + 1e-30), 0.0
         for row in range(product.shape[1]):
             product[0, row] = table.values[from_x, row] * table.values[from_y, row] * scale
@@ -186,10 +189,10 @@ def _changing(table: FeatureTable, pairs: Pairs, modifiers: Modifiers, sizes: Si
                     found.second,
                     found.third,
                 )
-                fit = (statistic - first / pairs.shrinkage[pair] - _CHANCE * np.sqrt(2 * second)) / max(
+                fit = (statistic - first / shrinkage - _CHANCE * np.sqrt(2 * second)) / max(
                     observed, n
                 )
-            moments.statistic[pair * each + i] = statistic * pairs.shrinkage[pair] * min(observed / n, 1.0)
+            moments.statistic[pair * each + i] = statistic * shrinkage * min(observed / n, 1.0)
             moments.first[pair * each + i], moments.second[pair * each + i] = first, second
             moments.third[pair * each + i] = third
             if fit > sizes.squared_strength[pair]:

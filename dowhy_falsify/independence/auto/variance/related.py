@@ -1,4 +1,4 @@
-"""A second look at statements on rows that are grouped, in series, weighted, or complete for a reason.
+"""The test on rows that are grouped, in series, weighted, or complete for a reason.
 
 It is generalised least squares with a robust variance. The rows become the coordinates of `Bands`, and each
 band is weighted by how noisy it is in the pair's residuals. The weights only decide the power: the variance
@@ -20,18 +20,17 @@ from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import Features, bounded, indicators, scaled
 from dowhy_falsify.independence.auto.given import Cells, Given
 from dowhy_falsify.independence.auto.regression.terms import terms
-from dowhy_falsify.independence.auto.variance.comparison import compare, n_levels
+from dowhy_falsify.independence.auto.variance.comparison import compare_one, n_levels
 from dowhy_falsify.independence.batch import Outcomes
-from dowhy_falsify.rows.bands import Bands
+from dowhy_falsify.rows.bands import Bands, View
 from dowhy_falsify.rows.relations import Relations, compact
 
 _MOST_TERMS = 90
 _MOST_EFFECTS = 120  # larger factors are taken out by centring
 _NEEDED = 2.5  # the z-score from which a block of terms is fitted
-_HARMLESS = 1.15  # an inflation of the variance that takes a level of 5% to 7%
+_CLUMP = 8  # rows, over which weighting the bands smears a jump
 _WHITENED = 0.8
 """The share of the level that goes to weighted bands. The rest finds links among slow drifts or groups alone."""
-_STRETCHES = 16
 
 
 class _Fit(NamedTuple):
@@ -42,19 +41,12 @@ class _Fit(NamedTuple):
     size: int
 
 
-class _View(NamedTuple):
-    """One variable's features, as coordinates and on the rows."""
-
-    coordinates: Floats
-    rows: Floats
-
-
 class RelatedRows:
     """One conditioning set on some complete rows."""
 
     def __init__(self, given: Given, relations: Relations, weights: Floats | None) -> None:
         rows, n_rows = given.pattern.rows, given.pattern.n_rows
-        self._given, self._relations, self._weighted = given, relations, weights is not None
+        self._given, self._relations = given, relations
         self._root = np.ones(n_rows) if weights is None else np.sqrt(weights / weights.mean())
         self._bands = Bands(relations, n_rows)
         alone = [Cells.of([z.codes[rows]], n_rows) for z in given.factors]
@@ -63,30 +55,22 @@ class RelatedRows:
         crossed = [given.cells] * (len(small) > 1 and len(given.cells.sizes) <= _MOST_EFFECTS)
         smooth, sizes = terms(given, _MOST_TERMS) if given.numeric else (np.zeros((0, n_rows)), [0] * 4)
         additive, full = ([own.of_row == np.arange(1, len(own.sizes))[:, None] for own in some] for some in (small, crossed))
+        additive += [] if relations.cycles is None else [relations.cycles]
         design = np.vstack([np.ones(n_rows), *additive, smooth, *full], dtype=float)
         self._ends = np.unique(np.cumsum([1 + sum(map(len, additive)) + sizes[0], *sizes[1:], sum(map(len, full))]))
         self._design = self._on_rows(design)
         self._terms = self._bands.forward(self._design * self._root)
         self._grams = np.array([self._terms[:, a:b] @ self._terms[:, a:b].T for a, b in pairwise(self._bands.starts)])
         self._targets: dict[Column, tuple[Floats, Floats]] = {}
-        self._even_views: dict[tuple[Column, int], _View] = {}
 
-    def test(self, x: Column, y: Column, suspect: bool) -> Outcomes | float:
-        """The pair's outcome; or only the inflation of its variance, if that is harmless or it is no suspect."""
+    def test(self, x: Column, y: Column) -> Outcomes:
         many = bool(n_levels(x))
         pair = [y] if many else [x, y]
-        linear = self._even._replace(size=int(self._ends[0]))
-        for column in pair:
-            if (column, linear.size) not in self._even_views:
-                self._even_views[column, linear.size] = self._view(column, linear)
-        views = [self._even_views[column, linear.size] for column in pair]
-        inflation = self._inflation(views[0], views[-1], linear)[0] if self._relations.related else 1.0
-        if not (self._weighted or (suspect and inflation > _HARMLESS)):
-            return inflation
         if not self._relations.related:
             return self._outcome(x, y, self._sized(self._even, pair))
-        whitened = self._outcome(x, y, self._sized(self._whitening(pair), pair))
-        even = whitened if many else self._outcome(x, y, self._sized(self._even, pair))
+        good, plain = self._sized(self._whitening(pair), pair), self._sized(self._even, pair)
+        whitened = self._outcome(x, y, good)
+        even = whitened if many else self._outcome(x, y, plain, self._absorbed_noise(pair, good, plain))
         p_values = whitened.p_value[0] / _WHITENED, even.p_value[0] / (1 - _WHITENED)
         best = even if p_values[1] < min(p_values[0], 0.05) else whitened
         best.p_value[:] = np.fmin(np.fmin(*p_values), 1)
@@ -161,56 +145,53 @@ class RelatedRows:
             size = max([size, *self._ends[1:][needed]])
         return fit._replace(size=int(size))
 
-    def _view(self, column: Column, fit: _Fit) -> _View:
+    def _absorbed_noise(self, pair: Sequence[Column], good: _Fit, plain: _Fit) -> float:
+        """A fit without gains soaks up the loudest bands' noise, and so hides how far its products could stray."""
+        true, seen = (
+            [self._bands.energies(self._solve(self._target(own, good)[1], fit)[1]).sum(axis=0) for own in pair]
+            for fit in (good, plain)
+        )
+        df = np.maximum(self._bands.df, 1)
+        return max(true[0] / df @ seen[1], true[1] / df @ seen[0]) / (seen[0] / np.maximum(self._df(plain), 1) @ seen[1] + 1e-100)
+
+    def _view(self, column: Column, fit: _Fit) -> View:
         values, coordinates = self._target(column, fit)
         if not column.discrete:
             residual = values - self._solve(coordinates, fit)[0] @ self._design[: fit.size]
             coordinates = self._bands.forward(self._on_rows(bounded(residual - residual.mean())) * self._root)
         coordinates = self._solve(coordinates, fit)[1] * fit.gain.repeat(self._bands.counts)
-        return _View(coordinates, self._bands.backward(coordinates))
+        return self._bands.view(coordinates)
 
-    def _inflation(self, a: _View, b: _View, fit: _Fit) -> tuple[float, float]:
-        """How far the rows' squared products understate the variance; and the rows that this leaves."""
-        df, n_rows = self._df(fit), len(self._root)
-        energy_a, energy_b = self._bands.energies(a.coordinates), self._bands.energies(b.coordinates)
-        by_rows = a.rows**2 @ (b.rows**2).T + 1e-100
-        uneven = np.maximum(by_rows * n_rows / (np.outer(energy_a.sum(axis=1), energy_b.sum(axis=1)) + 1e-100), 1)
-        by_band = (energy_a / np.maximum(df, 1)) @ energy_b.T * uneven
-        scale = (self._bands.counts / np.maximum(df, 1)).repeat(self._bands.counts)
-        by_coordinate = (a.coordinates**2 * scale) @ (b.coordinates**2).T
-        variance = np.maximum(by_band, by_coordinate) if a is not b else by_band
-        inflation = max(variance[0, 0] / by_rows[0, 0], variance.sum() / by_rows.sum(), 1e-3)
-        return inflation, min(df.sum(), n_rows / inflation)
-
-    def _varying_slopes(self, product: Floats) -> float:
-        """The further inflation where the products differ between groups or stretches, as with random slopes."""
-        relations, product = self._relations, product - product.mean()
-        parts = [compact(own.codes) for own in relations.groups if not own.ordered]
-        if relations.position is not None:
-            stretches = relations.position.argsort(stable=True).argsort() * _STRETCHES // len(product)
-            parts.append(stretches if relations.unit is None else compact(relations.unit))
-        worst = 1.0
-        for codes in parts:
+    def _clumping(self, a: Floats, b: Floats) -> Floats:
+        """The inflation where products come in clumps: in groups with slopes of their own, or around a jump."""
+        relations, products = self._relations, (a[:, None] * b).reshape(-1, a.shape[1])
+        products -= products.mean(axis=1, keepdims=True)
+        parts = [*(own.codes for own in relations.groups if not own.ordered), relations.unit] * bool(self._given.columns)
+        if relations.position is not None and relations.unit is None:
+            parts.append(relations.position.argsort().argsort() // _CLUMP)
+        worst = np.zeros(len(products))
+        for codes in (compact(own) for own in parts if own is not None):
             df = max(codes.max(), 1)
-            ratio = (np.bincount(codes, product) ** 2).sum() / (product @ product + 1e-100) * (df + 1) / df
-            if chdtrc(df, ratio * df) < 0.02:  # the variance then rests on few groups, which lengthens the tail
-                worst = max(worst, ratio * (stdtrit(df, 0.002) / ndtri(0.002)) ** 2)
-        return worst
+            sums = np.array([np.bincount(codes, own) for own in products])
+            ratio = np.vecdot(sums, sums) / (np.vecdot(products, products) + 1e-100) * (df + 1) / df
+            # The variance then rests on these few sums, which lengthens the tail.
+            worst = np.maximum(worst, ratio * (stdtrit(df, 0.002) / ndtri(0.002)) ** 2 * (chdtrc(df, ratio * df) < 0.02))
+        return worst.reshape(len(a), len(b))
 
-    def _outcome(self, x: Column, y: Column, fit: _Fit) -> Outcomes:
+    def _outcome(self, x: Column, y: Column, fit: _Fit, hidden: float = 1) -> Outcomes:
         given, n_rows, many = self._given, len(self._root), bool(n_levels(x))
         b = self._view(y, fit)
         a = b if many else self._view(x, fit)
-        inflation, df = self._inflation(a, b, fit) if self._relations.related else (1.0, n_rows - fit.size)
-        if self._relations.related and not many:
-            slopes = self._varying_slopes(a.rows[0] * b.rows[0])
-            inflation, df = max(inflation, slopes), min(df, n_rows / slopes)
+        inflation, df = np.ones((len(a.rows), len(b.rows))), float(self._df(fit).sum())
+        if self._relations.related:
+            inflation = self._bands.inflation(a, b, self._df(fit)) * max(hidden, 1)
+            inflation = np.diagonal(inflation)[None] if many else np.maximum(inflation, self._clumping(a.rows, b.rows))
         absorbed = replace(given, layers=tuple(self._absorbed) or (Cells.of([], n_rows),)).shrinkage
-        df *= absorbed * n_rows / (self._root**4).sum()
-        shrinkage = absorbed / max(inflation, n_rows / (n_rows - fit.size) if fit.size < n_rows else np.inf)
-        features = {
-            i: Features(scaled(view.rows * self._root**many, column.discrete), given, df, shrinkage, inflation=max(inflation, 1))
-            for i, (column, view) in enumerate([(x, a), (y, b)])
-            if i or not many
-        }
-        return compare([x, y], features, np.array([0]), np.array([1]), given)
+        # The bands' estimate has allowed for the terms already, and may be below 1.
+        shrinkage = absorbed * (1 if self._relations.related else df / n_rows)
+        df = min(df * max(inflation[0, 0], 1), n_rows) * absorbed * n_rows / (self._root**4).sum()
+        features = [
+            Features(scaled(view.rows * self._root**many, column.discrete), given, df, shrinkage)
+            for column, view in ((x, a), (y, b))[many:]
+        ]
+        return compare_one([x, y], features * (1 + many), given, inflation)
