@@ -73,7 +73,7 @@ def table(kind, levels, given, n_rows, rng, linked=True):
 
 
 def cell(kind, levels, given, n_rows, runs):
-    """Percentages: the power, that with a column of noise given too, the level, and the interval's coverage."""
+    """Percentages: the power, that with noise given too, the level, and the interval's coverage."""
     rng, found = np.random.default_rng([zlib.crc32(f"{kind}{given}".encode()), levels, n_rows]), []
     for run in range(runs):
         data, truth = table(kind, levels, GIVEN[given], n_rows, rng)

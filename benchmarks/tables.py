@@ -79,7 +79,11 @@ def panel(rng):
     unit, year = np.divmod(np.arange(ROWS), 20)
 
     def noise():
-        return 0.6 * _series(rng, 0.7, (50, 20)).ravel() + 0.6 * rng.normal(size=50)[unit] + 0.5 * _series(rng, 0.8, (20,))[year]
+        return (
+            0.6 * _series(rng, 0.7, (50, 20)).ravel()
+            + 0.6 * rng.normal(size=50)[unit]
+            + 0.5 * _series(rng, 0.8, (20,))[year]
+        )
 
     return noise, _shuffled(rng, country=_text(unit), year=2000 + year)
 
@@ -139,7 +143,10 @@ TUNED = {
     "random walks": (partial(series, rho=1), "linear"),
     "50 groups of 20": (partial(groups, count=50, size=20, share=0.3), "linear"),
     "10 groups of 100": (partial(groups, count=10, size=100, share=0.3), "linear"),
-    "50 groups in order, no labels": (partial(groups, count=50, size=20, share=0.3, labelled=False), "linear"),
+    "50 groups in order, no labels": (
+        partial(groups, count=50, size=20, share=0.3, labelled=False),
+        "linear",
+    ),
     "every row twice": (twice, "linear"),
     "gaps that follow a column": (gaps, "linear"),
     "crossed groups": (crossed, "linear"),
@@ -176,7 +183,11 @@ def draw(kind, seed):
         inputs = [columns[parent] / columns[parent].std() for parent in graph.pred[node]]
         inputs = [1.5 * np.tanh(own) + own**2 / 4 if mechanism == "curved" else own for own in inputs]
         weights = rng.uniform(0.5, 1, len(inputs)) * rng.choice([-1, 1], len(inputs))
-        nx.set_edge_attributes(graph, {(p, node): w / columns[p].std() for p, w in zip(graph.pred[node], weights, strict=True)}, "slope")
+        nx.set_edge_attributes(
+            graph,
+            {(p, node): w / columns[p].std() for p, w in zip(graph.pred[node], weights, strict=True)},
+            "slope",
+        )
         columns[node] = sum(map(np.multiply, weights, inputs)) + noise()
         if mechanism == "categorical":
             columns[node] = np.digitize(columns[node], np.quantile(columns[node], [0.35, 0.7])) - 1.0

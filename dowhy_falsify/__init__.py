@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dowhy_falsify.api.effect import check_effect as check_effect
+    from dowhy_falsify.api.effect import compare_graphs as compare_graphs
     from dowhy_falsify.api.falsify import check_statements as check_statements
     from dowhy_falsify.api.falsify import falsify_graph as falsify_graph
     from dowhy_falsify.api.independence import independence_test as independence_test
@@ -21,9 +23,11 @@ if TYPE_CHECKING:
     from dowhy_falsify.errors import InputError as InputError
     from dowhy_falsify.io import read_graph as read_graph
     from dowhy_falsify.io import write_graph as write_graph
+    from dowhy_falsify.report.effect import EffectResult as EffectResult
     from dowhy_falsify.report.falsification import FalsificationResult as FalsificationResult
     from dowhy_falsify.report.independence import IndependenceResult as IndependenceResult
     from dowhy_falsify.report.local_structure import LocalStructureResult as LocalStructureResult
+    from dowhy_falsify.report.ranking import RankingResult as RankingResult
     from dowhy_falsify.report.ravel import RavelResult as RavelResult
     from dowhy_falsify.report.repair import RepairResult as RepairResult
 
@@ -31,15 +35,19 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "DataError": "errors",
+    "EffectResult": "report.effect",
     "FalsificationResult": "report.falsification",
     "GraphError": "errors",
     "IndependenceResult": "report.independence",
     "InputError": "errors",
     "LocalStructureResult": "report.local_structure",
+    "RankingResult": "report.ranking",
     "RavelResult": "report.ravel",
     "RepairResult": "report.repair",
     "Verdict": "checks.falsification",
+    "check_effect": "api.effect",
     "check_statements": "api.falsify",
+    "compare_graphs": "api.effect",
     "falsify_graph": "api.falsify",
     "independence_test": "api.independence",
     "ravel_mb": "api.ravel",

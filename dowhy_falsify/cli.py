@@ -5,6 +5,7 @@ import gc
 import sys
 import traceback
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -49,46 +50,102 @@ def main() -> None:
 
 def _column_types(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in value for value in values):
-        raise click.BadParameter("write it as NAME=numeric or NAME=categorical")
+        raise click.BadParameter("write it as NAME=numeric, NAME=categorical or NAME=ordinal")
     return {name: kind for name, _, kind in (value.rpartition("=") for value in values)}
 
 
-def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    tests = click.Choice(["auto", "partial_correlation", "kci", "gcm"])
-    for option in (
-        click.option("--html", type=_NEW_FILE, help="Also write one self-contained page."),
-        click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary."),
-        click.option("--jobs", "n_jobs", type=int, help="Workers; by default one per core."),
-        click.option("--seed", "random_state", type=click.IntRange(0), default=0, show_default=True),
-        click.option(
-            "--type",
-            "column_types",
-            multiple=True,
-            metavar="NAME=KIND",
-            callback=_column_types,
-            help="Take a column as numeric or categorical.",
-        ),
-        click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level."),
-        click.option("--test", type=tests, default="auto", show_default=True, help="The independence test."),
-    ):
-        command = option(command)
-    return command
+def _listed(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
+    return [next(csv.reader([value], skipinitialspace=True)) for value in values]
+
+
+def _columns(
+    ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
+) -> dict[str, list[str]] | None:
+    if not all("=" in value for value in values):
+        raise click.BadParameter("write it as NODE=COLUMN, or NODE=COLUMN,COLUMN,... for dummies")
+    nodes, columns = (tuple(value.partition("=")[i] for value in values) for i in (0, 2))
+    return dict(zip(nodes, _listed(ctx, param, columns), strict=True)) or None
+
+
+def _correlated(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[Any]:
+    return [group[0] if group == ["roots"] else group for group in _listed(ctx, param, values)]
+
+
+def _structure(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
+    value = (value[0] if len(value) == 1 else list(value) or "auto") if param.multiple else value
+    return None if value == "none" else value
+
+
+def _options(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+_TESTS = click.Choice(["auto", "partial_correlation", "fisher", "kci", "gcm"])
+_shared_options = _options(
+    click.option("--test", type=_TESTS, default="auto", show_default=True, help="The independence test."),
+    click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level."),
+    click.option(
+        "--min-strength", type=float, default=0.05, show_default=True, help="Weaker links are negligible."
+    ),
+    click.option(
+        "--type",
+        "column_types",
+        multiple=True,
+        metavar="NAME=KIND",
+        callback=_column_types,
+        help="Take a column as numeric, categorical or ordinal.",
+    ),
+    click.option(
+        "--cluster", multiple=True, metavar="NAME|none", callback=_structure, help="What groups the rows."
+    ),
+    click.option(
+        "--time", default="auto", metavar="NAME|none", callback=_structure, help="What orders the rows."
+    ),
+    click.option("--weights", metavar="NAME", help="A column of sampling weights."),
+    click.option("--max-lag", type=int, help="Also use values up to this many steps earlier."),
+    click.option("--seed", "random_state", type=click.IntRange(0), default=0, show_default=True),
+    click.option("--jobs", "n_jobs", type=int, help="Workers; by default one per core."),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary."),
+    click.option("--html", type=_NEW_FILE, help="Also write one self-contained page."),
+)
+_graph_options = _options(
+    click.option("--treatment", metavar="NAME", help="With --outcome, the effect to estimate."),
+    click.option("--outcome", metavar="NAME", help="By default the graph's own marks name both."),
+    click.option("--latent", multiple=True, metavar="NAME", help="Take a node as unobserved."),
+    click.option(
+        "--correlated",
+        multiple=True,
+        metavar="NAME,NAME,...|roots",
+        callback=_correlated,
+        help="Claim nothing among these.",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="NODE=COLUMN,...",
+        callback=_columns,
+        help="A node's columns.",
+    ),
+    _shared_options,
+)
 
 
 def _table(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
     if path.suffix.lower() in (".gml", ".dot", ".gv", ".dag", ".dagitty", ".graphml", ".bif", ".mmd"):
-        raise click.BadParameter(f"{path} is a graph file. The graph comes first, and the table second.")
+        order = (
+            "The table comes first."
+            if ctx.info_name == "compare"
+            else "The graph comes first, and the table second."
+        )
+        raise click.BadParameter(f"{path} is a graph file. {order}")
     return path
-
-
-_latent_option = click.option("--latent", multiple=True, metavar="NAME", help="Take a node as unobserved.")
 
 
 @main.command()
 @click.argument("graph", type=_FILE)
 @click.argument("data", type=_FILE, callback=_table)
-@_shared_options
-@_latent_option
+@_graph_options
 @click.option("--rule", type=click.Choice(["auto", "paper"]), default="auto", show_default=True)
 @click.option("--permutations", "n_permutations", type=int, help="By default up to 1000; -1 for all.")
 @click.option("--non-effect", metavar="NAME", help="A known non-effect, to check cause-effect pairs with.")
@@ -96,30 +153,58 @@ _latent_option = click.option("--latent", multiple=True, metavar="NAME", help="T
 def check(graph: Path, data: Path, alpha: float, as_json: bool, html: Path | None, **options: Any) -> None:
     """Test GRAPH against DATA.
 
-    Exits with 0 if nothing is wrong, 1 if the graph is falsified or contradicted, and 2 on bad input.
+    Exits with 0 if nothing is wrong, 1 if the graph is falsified or contradicted, 2 on bad input, and 3 if
+    too little could be tested.
     """
     _check_outputs([html], inputs=[graph, data])
     from dowhy_falsify import falsify_graph
 
-    result = falsify_graph(
-        graph, data, significance_level=alpha, significance_ci=alpha, show_progress_bar=_bar(), **options
-    )
+    result = falsify_graph(graph, data, significance_level=alpha, significance_ci=alpha, **options)
     _show(result, as_json, html)
-    sys.exit(int(result.falsified or result.contradicted))
+    sys.exit(1 if result.falsified or result.contradicted else 3 * result.too_little_tested)
 
 
-def _tiers(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
-    return [next(csv.reader([value], skipinitialspace=True)) for value in values]
+@main.command()
+@click.argument("graph", type=_FILE)
+@click.argument("data", type=_FILE, callback=_table)
+@_graph_options
+def effect(graph: Path, data: Path, as_json: bool, html: Path | None, **options: Any) -> None:
+    """Ask whether GRAPH's flaws on DATA matter for one effect.
+
+    Exits with 0 if it is unaffected, 1 if it is at risk or not identified, 2 on bad input, and 3 if too
+    little could be tested.
+    """
+    _check_outputs([html], inputs=[graph, data])
+    from dowhy_falsify import check_effect
+
+    _show(result := check_effect(graph, data, **options), as_json, html)
+    sys.exit(1 if result.status != "unaffected" else 3 * result.too_little_tested)
+
+
+@main.command()
+@click.argument("data", type=_FILE, callback=_table)
+@click.argument("graphs", type=_FILE, nargs=-1, required=True, metavar="GRAPH...")
+@_graph_options
+def compare(data: Path, graphs: tuple[Path, ...], as_json: bool, html: Path | None, **options: Any) -> None:
+    """Rank two or more graphs on DATA.
+
+    Exits with 0 whichever is best, and 2 on bad input.
+    """
+    _check_outputs([html], inputs=[*graphs, data])
+    if len(set(graphs)) < 2:
+        raise InputError("Name two or more graph files after the table.")
+    from dowhy_falsify import compare_graphs
+
+    distinct = len({path.stem for path in graphs}) == len(graphs)
+    named: dict[Any, Path] = {path.stem if distinct else str(path): path for path in graphs}
+    _show(compare_graphs(named, data, **options), as_json, html)
 
 
 @main.command()
 @click.argument("graph", type=_FILE)
 @click.argument("data", type=_FILE, callback=_table)
 @click.option("-o", "--output", type=_NEW_FILE, help="Write the repaired graph, in the suffix's format.")
-@_shared_options
-@_latent_option
-@click.option("--treatment", metavar="NAME", help="With --outcome, estimate the effect before and after.")
-@click.option("--outcome", metavar="NAME", help="By default the graph's own marks name both.")
+@_graph_options
 @click.option("--require", "required", nargs=2, multiple=True, metavar="CAUSE EFFECT", help="Keep or add it.")
 @click.option("--forbid", "forbidden", nargs=2, multiple=True, metavar="CAUSE EFFECT", help="Rule it out.")
 @click.option(
@@ -127,14 +212,14 @@ def _tiers(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     "tiers",
     multiple=True,
     metavar="NAME,NAME,...",
-    callback=_tiers,
+    callback=_listed,
     help="Nodes of one time. Repeat it, the earliest first.",
 )
 @click.option("--max-edits", type=click.IntRange(1), default=20, show_default=True)
 @click.option(
     "--removals",
-    type=click.Choice(["auto", "all", "none"]),
-    default="auto",
+    type=click.Choice(["none", "all", "auto"]),
+    default="none",
     show_default=True,
     help="Which unsupported edges to remove; auto keeps them if the graph would fall apart.",
 )
@@ -151,7 +236,7 @@ def repair(
 
     if output is not None:
         writer_for(output)  # an unknown suffix is refused before the work
-    result = suggest_repairs(graph, data, show_progress_bar=_bar(), **options)
+    result = suggest_repairs(graph, data, **options)
     if output is not None:
         write_graph(result.graph, output)
         click.echo(f"Wrote the repaired graph to {output}.", err=True)
@@ -192,7 +277,7 @@ def discover(data: Path, boundary: bool, as_json: bool, html: Path | None, **opt
     _check_outputs([html], inputs=[data])
     from dowhy_falsify import ravel_mb, ravel_pc
 
-    _show((ravel_mb if boundary else ravel_pc)(data, show_progress_bar=_bar(), **options), as_json, html)
+    _show((ravel_mb if boundary else ravel_pc)(data, **options), as_json, html)
 
 
 @main.command()
@@ -207,12 +292,7 @@ def example() -> None:
         for node in graph:
             if parents := sorted(graph.predecessors(node)):
                 click.echo(f"  {', '.join(parents)} -> {node}")
-        click.echo(f"\n{falsify_graph(graph, data, show_progress_bar=_bar())}\n")
-
-
-def _bar() -> bool | None:
-    """A bar for long runs, but only where someone is watching."""
-    return None if sys.stderr.isatty() else False
+        click.echo(f"\n{falsify_graph(graph, data)}\n")
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
@@ -230,7 +310,10 @@ def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
 
 
 def _show(result: Any, as_json: bool, html: Path | None) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(
+        (result.to_json() if as_json else str(result)).encode(encoding, "backslashreplace").decode(encoding)
+    )
     if html is not None:
         html.write_text(result.to_html(), encoding="utf-8")
-    click.echo(result.to_json() if as_json else str(result))
     gc.freeze()  # spares a last sweep of DoWhy's many objects at exit

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from dowhy_falsify.arrays import Floats, Ints, Mask, shuffled_rows
+from dowhy_falsify.arrays import Floats, Ints, Mask, ranks_of, sorted_rows, standardised
 from dowhy_falsify.errors import DataError
 from dowhy_falsify.graph.lags import lagged
+from dowhy_falsify.rows.bands import Bands
 from dowhy_falsify.rows.relations import Relations, compact
 
 MIN_ROWS = 10
@@ -49,12 +50,26 @@ class Dataset:
     def n_variables(self) -> int:
         return self.n_columns // (self.n_lags + 1)
 
+    @cached_property
+    def worth(self) -> float:
+        """About how many independent rows would show a link between two typical columns as clearly."""
+        weights, count = self.relations.weights, float(self.n_rows)
+        if weights is not None:
+            count = weights.sum() ** 2 / (weights @ weights)
+        if self.relations.related:
+            bands, values = Bands(self.relations, self.n_rows), standardised(ranks_of(self.values[:12]))
+            energies = bands.energies(bands.forward(values[values.any(axis=1)]))
+            count /= max(np.median((energies**2 / (bands.df + 2)).sum(axis=1)) / self.n_rows, 1)
+        return count
+
     def complete(self, columns: Sequence[int]) -> Ints:
         """The rows without a gap in any of these columns."""
         return np.flatnonzero(~np.isnan(self.values[list(columns)]).any(axis=0))
 
     def constant(self, x: Ints, y: Ints, given: Sequence[int], n_rows: Ints) -> Mask:
-        """For each statement, whether its ``x`` or ``y`` has just one value on its ``n_rows`` complete rows."""
+        """For each statement, whether its ``x`` or ``y`` has just one value on its ``n_rows``
+        complete rows.
+        """
         found = (np.maximum(self._commonest[x], self._commonest[y]) >= n_rows) & (n_rows >= MIN_ROWS)
         for i in np.flatnonzero(found):
             found[i] = not np.ptp(
@@ -64,7 +79,9 @@ class Dataset:
 
     @cached_property
     def _commonest(self) -> Ints:
-        """A bound on how often each column has its commonest value, which is tight where rows are complete."""
+        """A bound on how often each column has its commonest value, which is tight where rows are
+        complete.
+        """
         if not np.isnan(self.values).any():
             return np.where(np.ptp(self.values, axis=1) > 0, 0, self.n_rows)
         return np.array(
@@ -77,10 +94,23 @@ class Dataset:
     def without(self, reasons: dict[Hashable, str]) -> "Dataset":
         if not reasons:
             return self
-        kept = [i for i, name in enumerate(self.names) if name not in reasons]
+        kept = [i for i in range(self.n_columns) if self.names[i % self.n_variables] not in reasons]
         own: Any = {key: tuple(getattr(self, key)[i] for i in kept) for key in ("names", "levels", "dtypes")}
         types = {name: kind for name, kind in self.types.items() if name not in reasons}
         return replace(self, values=self.values[kept], left_out=self.left_out | reasons, types=types, **own)
+
+    def sample(self, count: int, seed: int) -> "Dataset":
+        """Random rows, the same however the table was sorted."""
+        if self.n_rows <= count:
+            return self
+        return self.take(
+            np.sort(self.by_value[np.random.default_rng(seed).choice(self.n_rows, count, replace=False)])
+        )
+
+    @cached_property
+    def by_value(self) -> Ints:
+        """An order of the rows in which sums round alike however the table was sorted."""
+        return sorted_rows(self.values)
 
     def lagged(self, earlier: Ints) -> "Dataset":
         """``earlier[k]`` is the row ``k + 1`` steps before each row. Where it is -1, the lag is a gap."""
@@ -98,7 +128,7 @@ class Dataset:
         """A random share of the rows, and the rest. Groups stay whole, and a series is cut once."""
         rng, count, blocks = np.random.default_rng(seed), round(share * self.n_rows), self.relations.blocks()
         if blocks is None:
-            rows = shuffled_rows(self.values, rng)
+            rows = rng.permutation(self.by_value)
         else:
             blocks = compact(blocks)
             if not self.relations.one_series:

@@ -5,17 +5,19 @@ from typing import Any, cast
 
 import pandas as pd
 
+from dowhy_falsify.api.effect import effect_of, ends_of
 from dowhy_falsify.api.options import GraphOptions, checked_choice, checked_level, is_integer, takes
 from dowhy_falsify.api.study import Study, table_of
 from dowhy_falsify.checks.cause_effect import CauseEffect, check_cause_effect
 from dowhy_falsify.checks.falsification import Falsification
-from dowhy_falsify.checks.permutations import permutation_count
 from dowhy_falsify.errors import GraphError, InputError
 from dowhy_falsify.graph.dag import members
-from dowhy_falsify.independence import Split
+from dowhy_falsify.independence import Findings, Outcomes, Split
 from dowhy_falsify.io import find_column, read_graph, read_table
+from dowhy_falsify.io.problem import load_problems
+from dowhy_falsify.report.evidence import caveats
 from dowhy_falsify.report.falsification import FalsificationResult
-from dowhy_falsify.report.tables import independence_table
+from dowhy_falsify.report.tables import independence_table, statement_table
 
 
 @takes(GraphOptions)
@@ -34,6 +36,8 @@ def falsify_graph(
     plot_kwargs: dict[str, Any] | None = None,
     allow_data_subset: bool = True,
     *,
+    treatment: Hashable | None = None,
+    outcome: Hashable | None = None,
     rule: str = "auto",
     non_effect: Hashable | None = None,
     **options: Any,
@@ -42,7 +46,7 @@ def falsify_graph(
 
     A graph claims that each node is independent of its non-descendants given its parents. This tests those
     statements, and those of the same graph with its node names shuffled (Eulig et al. 2025). The parameters
-    before ``rule`` are those of ``dowhy.gcm.falsify.falsify_graph``.
+    before ``treatment`` are those of ``dowhy.gcm.falsify.falsify_graph``.
 
     Parameters
     ----------
@@ -61,14 +65,17 @@ def falsify_graph(
     significance_ci : float
         The level at which a statement is violated and, after Holm's correction, contradicted.
     n_permutations : int, optional
-        -1 for all. The default is ``10**10 / (nodes**2 * rows)`` kept between 100 and 1,000, and 100 with
-        "kci", "gcm" or a function. Too few to reach the level are raised.
+        Exactly so many, on all rows; -1 for all. By default up to 1,000 are drawn, or 100 with "kci", "gcm"
+        or a function: they stop once the verdict is clear, and are scored on a sample of a long table.
     plot_histogram : bool
         Draw DoWhy's histogram of the permutations.
     plot_kwargs : dict, optional
         Passed to DoWhy's ``plot_evaluation_results``.
     allow_data_subset : bool
         Whether a node without data is taken as unobserved, rather than as an error.
+    treatment, outcome : node names, optional
+        With both, ``result.effect`` says whether the flaws matter for that effect: see `check_effect`. By
+        default they are those of a ``CausalModel``, or the nodes that the graph marks.
     rule : {"auto", "paper"}
         "paper" calls a graph falsified whenever it violates no fewer statements than its relabellings.
         "auto" compares the statements' strengths, and calls it falsified only if one is also contradicted.
@@ -100,15 +107,24 @@ def falsify_graph(
     shared = GraphOptions(n_jobs=n_jobs, show_progress_bar=show_progress_bar, **options)
     shared.test = _chosen_test(shared.test, independence_test, conditional_independence_test)
     with Study.of_graphs([causal_graph], data, shared, strict=not allow_data_subset) as study:
-        problem, engine = study.problem, study.engine
-        n_nodes, n_rows = problem.data.n_variables, problem.data.n_rows
-        count = permutation_count(n_permutations, n_nodes, n_rows, engine.test.batched, significance_level)
-        cause_effect = None
+        problem, cause_effect = study.problem, None
+        ends, notes = ends_of(problem, treatment, outcome)
+        found = Falsification(
+            problem.dag,
+            problem.scope,
+            study.engine,
+            rule,
+            significance_ci,
+            n_permutations,
+            significance_level,
+        )
         if non_effect is not None:
-            cause_effect = _cause_effect(study, causal_graph, data, non_effect, count, significance_ci)
-        found = Falsification(problem.dag, problem.scope, engine, rule, significance_ci, count)
+            cause_effect = _cause_effect(
+                study, causal_graph, data, non_effect, len(found.permutations), significance_ci
+            )
+        effect = ends and effect_of(study, found.findings, significance_ci, ends)
         result = FalsificationResult(
-            problem, found, significance_level, n_permutations, suggestions, cause_effect
+            problem, found, significance_level, suggestions, cause_effect, effect or None, notes
         )
     if plot_histogram and result.can_evaluate:
         from dowhy.gcm.falsify import plot_evaluation_results
@@ -134,6 +150,7 @@ def check_statements(
     -------
     pandas.DataFrame
         The table ``falsify_graph(...).lmc``, followed by any untested statements, whose p-value is NaN.
+        Its ``attrs["notes"]`` say how the input was read. Without data, it only lists what the graph claims.
 
     Examples
     --------
@@ -146,10 +163,17 @@ def check_statements(
     1  c  b  (a,)          True
     """
     alpha = checked_level("alpha", alpha)
-    with Study.of_graphs([causal_graph], data, GraphOptions(**options)) as study:
-        problem = study.problem
-        findings = study.engine.find(problem.scope.claims(problem.dag).statements()).checked()
-    return independence_table(findings, alpha)
+    shared = GraphOptions(**options)
+    if data is None and not hasattr(causal_graph, "_data"):
+        (problem,) = load_problems([read_graph(causal_graph)], None, shared)
+        claims = problem.scope.claims(problem.dag).statements()
+        return statement_table(Findings(claims, Outcomes.blank(len(claims)), problem.data))[
+            ["x", "y", "given"]
+        ]
+    with Study.of_graphs([causal_graph], data, shared) as study:
+        table = independence_table(findings := study.findings(study.problem), alpha)
+    table.attrs["notes"] = caveats(study.problem, findings, alpha, study.engine.test)
+    return table
 
 
 def _chosen_test(test: Any, pairwise: Any, conditional: Any) -> Any:
@@ -171,6 +195,10 @@ def _cause_effect(
 ) -> CauseEffect:
     """The known non-effect need not be a node: it then joins the graph on its own."""
     problem, engine = study.problem, study.engine
+    if problem.scope.n_lags:
+        raise InputError(
+            "non_effect= is for graphs without lags, where time does not show the direction. Leave it out."
+        )
     if name not in problem.graph:
         frame = read_table(table_of(source, data))
         column = find_column(name, frame.columns)

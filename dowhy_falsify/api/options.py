@@ -49,7 +49,9 @@ class Options(TableOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not isinstance(self.min_strength, Real) or not 0 <= float(self.min_strength) < 1:
-            raise InputError(f"min_strength must be a number from 0 up to 1, such as 0.05; got {self.min_strength!r}.")
+            raise InputError(
+                f"min_strength must be a number from 0 up to 1, such as 0.05; got {self.min_strength!r}."
+            )
         self.random_state = _checked_seed(self.random_state)
         self.n_jobs = config.default_n_jobs if self.n_jobs is None else self.n_jobs
         if not is_integer(self.n_jobs) or self.n_jobs == 0:

@@ -213,8 +213,8 @@ def _candidates(data: Any, target: Hashable, exclude: Names, options: Options) -
         raise InputError(f"The target {target!r} is also in exclude=. Take it out of there.")
     others = [name for name in frame.columns if name != target and name not in excluded]
     table = Study.of_columns(frame, [target], options, optional=others).data
-    flat = np.nanmin(table.values, axis=1) == np.nanmax(table.values, axis=1)
-    if not callable(options.test) and (constant := list(compress(table.names, flat))):
+    flat = np.fmin.reduce(table.values, axis=1) == np.fmax.reduce(table.values, axis=1)
+    if not callable(options.test) and (constant := list(compress(table.names[: table.n_variables], flat))):
         if target in constant:
             raise DataError(
                 f"The target {target!r} is constant, so nothing can depend on it. Name another column."
@@ -228,12 +228,13 @@ def _candidates(data: Any, target: Hashable, exclude: Names, options: Options) -
 
 def _centres(problem: Problem, nodes: Names | None) -> list[int]:
     if nodes is None:
-        return list(range(problem.data.n_columns))
+        return list(range(problem.data.n_variables))
     centres = sorted({problem.node("nodes=", name) for name in several(nodes, problem.graph)})
     if not centres:
         raise InputError("nodes= is empty. Name at least one node, or pass None for all.")
-    if centres[-1] >= problem.data.n_columns:
+    if centres[-1] >= problem.data.n_variables:
         raise DataError(
-            f"nodes= names {problem.names[centres[-1]]!r}, which is unobserved. Name nodes that have data."
+            f"nodes= names {problem.names[centres[-1]]!r}, which is unobserved or in the past. Name nodes "
+            "that have data."
         )
     return centres

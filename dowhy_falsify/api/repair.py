@@ -5,16 +5,19 @@ from typing import Any
 
 import networkx as nx
 
+from dowhy_falsify.api.effect import ends_of
 from dowhy_falsify.api.options import GraphOptions, checked_choice, checked_level, is_integer, takes
 from dowhy_falsify.api.study import Study
 from dowhy_falsify.dataset import MIN_ROWS
 from dowhy_falsify.errors import DataError, GraphError, InputError
+from dowhy_falsify.graph import lags
 from dowhy_falsify.io.problem import Problem
-from dowhy_falsify.repair.effect import effects_under
+from dowhy_falsify.repair.estimands import Question
+from dowhy_falsify.repair.estimates import Estimates
 from dowhy_falsify.repair.procedure import repair
 from dowhy_falsify.repair.space import Constraints, Edges, Space
 from dowhy_falsify.report.repair import RepairResult
-from dowhy_falsify.words import listed, several
+from dowhy_falsify.words import several
 
 _FEWEST_ROWS = 3 * MIN_ROWS
 
@@ -30,16 +33,16 @@ def suggest_repairs(
     forbidden: Iterable[tuple[Hashable, Hashable]] = (),
     tiers: Iterable[Iterable[Hashable]] = (),
     max_edits: int = 20,
-    removals: str = "auto",
+    removals: str = "none",
     alpha: float = 0.05,
     **options: Any,
 ) -> RepairResult:
-    """Suggest edges to add, reverse and remove so that a graph fits the data.
+    """Suggest edges to add and reverse so that a graph fits the data.
 
     Additions and reversals are chosen on 60% of the rows and confirmed on the rest, with Holm's correction.
-    A true graph gets one with probability at most ``alpha``. A removal means only that the data give the
-    edge no support. "kci", "gcm" and a function are too slow to search with: they give every p-value, but
-    "auto" chooses the edits.
+    A true graph gets one with probability at most ``alpha``. Edges that the data give no support for are
+    listed. "kci", "gcm" and a function are too slow to search with: they give every p-value, but "auto"
+    chooses the edits.
 
     Parameters
     ----------
@@ -56,9 +59,9 @@ def suggest_repairs(
         Groups in order of time: no node may cause one in an earlier group. Nodes in no group are free.
     max_edits : int
         The most additions and reversals to propose.
-    removals : {"auto", "all", "none"}
-        Which unsupported edges to remove. "auto" is "all", unless many would go and the graph would fall
-        apart: then they are only listed.
+    removals : {"none", "all", "auto"}
+        Which unsupported edges to remove. By default they are only listed, since dropping a confounder by its
+        p-value biases an estimate. "auto" is "all", unless many would go and the graph would fall apart.
     alpha : float
         The significance level.
 
@@ -87,7 +90,7 @@ def suggest_repairs(
             f"A repair chooses on some rows and confirms on others, so it needs at least {_FEWEST_ROWS}; "
             f"got {problem.data.n_rows}. Bring more rows."
         )
-    ends, notes = _ends(problem, treatment, outcome)
+    ends, notes = ends_of(problem, treatment, outcome)
     constraints = Constraints(
         _edges(problem, "required", required),
         _edges(problem, "forbidden", forbidden),
@@ -110,9 +113,12 @@ def suggest_repairs(
         notes.append(f'Edits were chosen with test "auto", and checked with {test.name}.')
     if len(found.proposed.edges) == max_edits:
         notes.append(f"The search stopped at max_edits={max_edits}. Raise it to look for more.")
-    effects = (
-        effects_under([problem.indexed, found.graph, *found.rivals], problem.data, *ends) if ends else []
-    )
+    effects = []
+    if ends is not None:
+        estimates, graphs = Estimates(problem.data, *ends), [problem.indexed, found.graph, *found.rivals]
+        effects = [
+            (own := Question(graph, problem.scope, *ends).estimand(), estimates.of(own)) for graph in graphs
+        ]
     return RepairResult(problem, found, test, alpha, ends, effects, notes)
 
 
@@ -144,6 +150,10 @@ def _constrained(problem: Problem, constraints: Constraints) -> nx.DiGraph:
         return " -> ".join(str(problem.names[node]) for node in path)
 
     for edge in sorted(constraints.required):
+        if problem.scope.n_lags and lags.split(problem.names[edge[1]])[1]:
+            raise InputError(
+                f"The required edge {spelled(edge)} does not end in the present. Write it as x[t-1] -> y."
+            )
         if constraints.bars(*edge):
             raise InputError(
                 f"The edge {spelled(edge)} is required, but is also forbidden, against the tiers or required "
@@ -164,23 +174,3 @@ def _constrained(problem: Problem, constraints: Constraints) -> nx.DiGraph:
                     "the nodes along it in tiers too, or forbid one of its edges."
                 )
     return graph
-
-
-def _ends(problem: Problem, treatment: Any, outcome: Any) -> tuple[tuple[int, int] | None, list[str]]:
-    """The treatment and the outcome, or else why the graph's own marks yield no estimate."""
-    ends = []
-    for option, mark, value in (("treatment", "exposure", treatment), ("outcome", "outcome", outcome)):
-        marked = [name for name, on in problem.graph.nodes(data=mark) if on]
-        names = marked if value is None else several(value, problem.graph)
-        ends.append([problem.node(option, name) for name in names])
-    nodes = {node for end in ends for node in end}
-    if [len(end) for end in ends] == [1, 1] and len(nodes) == 2 and max(nodes) < problem.data.n_columns:
-        return (ends[0][0], ends[1][0]), []
-    found = [listed(repr(problem.names[node]) for node in sorted(end)) or "none" for end in ends]
-    message = (
-        f"An estimate needs one treatment and one other node as outcome, both with data "
-        f"(treatment: {found[0]}; outcome: {found[1]}). Name them with treatment= and outcome=."
-    )
-    if treatment is not None or outcome is not None:
-        raise InputError(message)
-    return None, [message] * bool(nodes)

@@ -7,7 +7,7 @@ from typing import Any, Self
 from dowhy_falsify.api.options import GraphOptions, Options
 from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.errors import DataError
-from dowhy_falsify.independence import Engine, IndependenceTest, make_test
+from dowhy_falsify.independence import Engine, Findings, IndependenceTest, make_test
 from dowhy_falsify.independence.workers import Progress
 from dowhy_falsify.io import read_graph, read_table
 from dowhy_falsify.io.problem import Problem, load_problems
@@ -40,6 +40,10 @@ class Study:
     @cached_property
     def engine(self) -> Engine:
         return self.engine_for(make_test(self.options.test, self.data, self.options.random_state))
+
+    def findings(self, problem: Problem) -> Findings:
+        """Of a graph's own statements."""
+        return self.engine.find(problem.scope.claims(problem.dag).statements()).checked()
 
     def engine_for(self, test: IndependenceTest) -> Engine:
         return Engine(test, int(self.options.n_jobs), self._progress, self.options.min_strength * test.sized)

@@ -45,9 +45,9 @@ class Tally:
         """The mean squared strength; 0 if no statement could be tested."""
         return self.squared_strength / np.maximum(self.tested, 1)
 
-    def no_worse_than(self, given: "Tally") -> tuple[Mask, Mask]:
-        """By the share violated, and by the misfit."""
-        return self.share <= given.share, self.misfit <= given.misfit * (1 + _TIE)
+    def no_worse_than(self, given: "Tally", score: str) -> Mask:
+        """By the "share" violated, or by the "misfit"."""
+        return self.share <= given.share if score == "share" else self.misfit <= given.misfit * (1 + _TIE)
 
 
 class Baseline:
@@ -57,27 +57,31 @@ class Baseline:
         self._engine, self._claims, self._labels, self._level = engine, claims, labels, level
         self._origins = labels.argsort(axis=1)
         self._size = np.array([len(given) for given in claims.given], dtype=int)
+        self._widths = claims.ys.sum(axis=1)
         self._pending = np.ones((len(labels), len(claims.x)), dtype=bool)
         self._sums = np.zeros((3, len(labels)))
 
-    def hits(self, given: Tally) -> tuple[Mask, Mask]:
-        """Which relabellings are no worse than the given graph: see `Tally.no_worse_than`."""
+    def hits(self, given: Tally, score: str, upto: int) -> Mask:
+        """Which of the first relabellings are no worse than the given graph: see `Tally.no_worse_than`."""
         for size in np.unique(self._size):
             for share in _ROUNDS if size > 1 else (1,):
-                undecided = np.logical_or(*self._at_best().no_worse_than(given))
-                groups = self._groups(self._pending & undecided[:, None], size)
+                undecided = self.at_best(upto).no_worse_than(given, score)
+                groups = self._groups(self._pending[:upto] & undecided[:, None], size)
                 groups.sort(key=lambda group: -len(group.x))
                 self._count(groups[: math.ceil(share * len(groups))])
-        return self._at_best().no_worse_than(given)
+        return self.at_best(upto).no_worse_than(given, score)
 
-    def finish(self) -> Tally:
+    def finish(self, upto: int) -> Tally:
         """The full counts."""
-        self._count([group for size in np.unique(self._size) for group in self._groups(self._pending, size)])
-        return Tally(*self._sums)
+        self._count(
+            [group for size in np.unique(self._size) for group in self._groups(self._pending[:upto], size)]
+        )
+        return self.at_best(upto)
 
-    def _at_best(self) -> Tally:
-        violated, tested, squares = self._sums
-        return Tally(violated, tested + self._pending @ self._claims.ys.sum(axis=1), squares)
+    def at_best(self, upto: int) -> Tally:
+        """The counts, should every statement that is still untested hold."""
+        violated, tested, squares = self._sums[:, :upto].copy()
+        return Tally(violated, tested + self._pending[:upto] @ self._widths, squares)
 
     def _count(self, groups: list["_Group"]) -> None:
         if groups:

@@ -15,7 +15,10 @@ def ancestor_pairs(dag: Dag, scope: Scope) -> list[Statement]:
     """Each observed ancestor ``x`` against each of its observed descendants ``y``."""
     observed = scope.observed
     return [
-        Statement(x, y) for y in members(scope.present) for x in members(dag.ancestors[y] & observed) if x != y
+        Statement(x, y)
+        for y in members(scope.present)
+        for x in members(dag.ancestors[y] & observed)
+        if x != y
     ]
 
 

@@ -34,4 +34,4 @@ def equivalent(dag: Dag, scope: Scope, claims: Claims, labels: Ints) -> Mask:
 
 def false_separations(dag: Dag, scope: Scope, claims: Claims, labels: Ints) -> Tally:
     """How many of each relabelling's statements are not d-separations in the graph."""
-    return Baseline(Engine(Oracle(dag, scope.selected)), claims, labels, level=0.5).finish()
+    return Baseline(Engine(Oracle(dag, scope.selected)), claims, labels, level=0.5).finish(len(labels))

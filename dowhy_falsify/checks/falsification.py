@@ -3,15 +3,30 @@
 from enum import StrEnum
 from functools import cached_property
 
+import numpy as np
+
+from dowhy_falsify.arrays import standardised
 from dowhy_falsify.checks.baseline import Baseline, Tally
 from dowhy_falsify.checks.faithfulness import ancestor_pairs, faithfulness_p_value
 from dowhy_falsify.checks.falsifiability import equivalent, false_separations
 from dowhy_falsify.checks.minimality import check_minimality
-from dowhy_falsify.checks.permutations import DEFAULT_PERMUTATIONS, Permutations, PValue
+from dowhy_falsify.checks.past import explained_by_past
+from dowhy_falsify.checks.permutations import (
+    DEFAULT_PERMUTATIONS,
+    Permutations,
+    PValue,
+    affordable,
+    permutation_count,
+)
 from dowhy_falsify.checks.thrifty_baseline import ThriftyBaseline
+from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.graph.claims import Scope
 from dowhy_falsify.graph.dag import Dag
 from dowhy_falsify.independence import Engine, Findings
+
+_FEWEST_ROWS, _MOST_ROWS = 1500, 20_000  # in the sample of a long table
+_CLEAR = 60.0  # the squared z-score that the sample gives a typical column's strongest link
+_LMC_BUDGET = 2 * 10**8  # nodes squared, times rows, times permutations: a few seconds at worst
 
 
 class Verdict(StrEnum):
@@ -23,50 +38,91 @@ class Verdict(StrEnum):
 
 
 class Falsification:
-    """A graph against its relabellings. What the verdict does not need is worked out on first use."""
+    """A graph against its relabellings. What the verdict does not need is worked out on first use.
+
+    Unless the paper's rule or a number of permutations is asked for, three things save work and keep the
+    p-values valid: all graphs are scored on one sample of a long table, the draws stop once enough
+    relabellings have done as well, and ``p_lmc`` has a budget of its own.
+    """
 
     def __init__(
-        self, dag: Dag, scope: Scope, engine: Engine, rule: str, level: float, n_permutations: int
+        self, dag: Dag, scope: Scope, engine: Engine, rule: str, level: float, asked: int | None, alpha: float
     ) -> None:
-        """``level`` is that of each statement's test."""
+        """``level`` is that of each statement's test, and ``alpha`` that of the permutation test."""
         self.dag, self.scope, self.engine, self.rule, self.level = dag, scope, engine, rule, level
-        self.claims = scope.claims(dag)
+        self.asked, self._alpha, self._thrifty = asked, alpha, rule == "auto" and asked is None
+        batched, self.claims = engine.test.batched, scope.claims(dag)
+        scoring = engine.sample(_rows_needed(engine.data)) if self._thrifty and batched else engine
+        self.n_scored = scoring.data.n_rows
+        count = permutation_count(asked, scope.n_variables, self.n_scored, batched, alpha)
         self.findings = engine.find(self.claims.statements()).checked()
         self.contradicted = bool(self.findings.established(level).any())
-        self.given = Tally.of(self.findings.outcomes, level)
-        self.permutations = Permutations.draw(scope, n_permutations, engine.seed)
-        kind = Baseline if engine.test.batched else ThriftyBaseline
-        self.baseline = kind(engine, self.claims, self.permutations.labels, level)
-        self.p_lmc, self.p_misfit = map(self.permutations.p_value, self.baseline.hits(self.given))
-        self.tpa_permutations = Permutations.draw(
-            scope, max(n_permutations, DEFAULT_PERMUTATIONS), engine.seed
+        self.permutations = Permutations.draw(scope, count, engine.seed)
+        self.baseline = (Baseline if batched else ThriftyBaseline)(
+            scoring, self.claims, self.permutations.labels, level
         )
+        self.given = Tally.of(self.findings.outcomes, level)
+        if scoring is not engine:
+            self.given = Baseline(scoring, self.claims, np.arange(scope.n_observed)[None], level).finish(1)
+        self.by_misfit = batched and rule == "auto"
+        self.p_fit = self.p_misfit if self.by_misfit else self.p_lmc
+        """The p-value that decides."""
+        self._at_verdict = self.baseline.at_best(self.p_fit.total)
+        self.tpa_permutations = Permutations.draw(scope, max(count, DEFAULT_PERMUTATIONS), engine.seed)
         self.equivalent = equivalent(dag, scope, self.claims, self.tpa_permutations.labels)
         self.p_tpa = self.tpa_permutations.p_value(self.equivalent)
 
-    @property
-    def p_fit(self) -> PValue:
-        """The p-value that decides: that of the paper's section 4.3 under its rule."""
-        return self.p_lmc if self.rule == "paper" else self.p_misfit
+    @cached_property
+    def p_misfit(self) -> PValue:
+        return self._drawn("misfit", len(self.permutations)) if self.engine.test.batched else self.p_lmc
 
-    def verdict(self, level: float) -> Verdict:
+    @cached_property
+    def p_lmc(self) -> PValue:
+        count = len(self.permutations)
+        if self._thrifty and self.by_misfit and not self.permutations.exact:
+            count = min(count, affordable(_LMC_BUDGET, self.scope.n_observed, self.n_scored, self._alpha))
+        return self._drawn("share", count)
+
+    def _drawn(self, score: str, count: int) -> PValue:
+        return self.permutations.drawn(
+            lambda upto: self.baseline.hits(self.given, score, upto), count, self._thrifty
+        )
+
+    def verdict(self, alpha: float) -> Verdict:
         """The paper calls a graph falsified whenever it fails to beat its relabellings.
 
-        That includes data too weak to tell, so our rule also asks for a contradicted statement.
+        That includes data too weak to tell, so our rule also asks for a contradicted statement. Nor does it
+        corroborate a graph on the few of its statements that could be tested.
         """
-        if self.p_tpa.value > level:
+        if self.p_tpa.value > alpha or not self.p_fit.could_reach(alpha):
             return Verdict.INCONCLUSIVE
-        if self.p_fit.value <= level:
-            return Verdict.CORROBORATED
+        if self.p_fit.value <= alpha:
+            return (
+                Verdict.INCONCLUSIVE
+                if self.rule == "auto" and self.findings.thin(self.level)
+                else Verdict.CORROBORATED
+            )
         return Verdict.FALSIFIED if self.rule == "paper" or self.contradicted else Verdict.INCONCLUSIVE
 
     @cached_property
+    def scores(self) -> Tally:
+        """Of the relabellings behind the verdict: in full if they are all there are, else as far
+        as it needed.
+        """
+        return self.baseline.finish(self.p_fit.total) if self.permutations.exact else self._at_verdict
+
+    @cached_property
     def full_counts(self) -> Tally:
-        return self.baseline.finish()
+        return self.baseline.finish(self.p_lmc.total)
 
     @cached_property
     def false_separations(self) -> Tally:
         return false_separations(self.dag, self.scope, self.claims, self.tpa_permutations.labels)
+
+    @cached_property
+    def past_explains(self) -> bool:
+        places = self.findings.worst_first(self.level)
+        return explained_by_past(self.engine, [self.findings.statements[i] for i in places], self.level)
 
     @cached_property
     def minimality(self) -> Findings:
@@ -79,3 +135,21 @@ class Falsification:
     @cached_property
     def p_faithfulness(self) -> PValue:
         return faithfulness_p_value(self.faithfulness, self.engine, self.permutations, self.level)
+
+
+def _rows_needed(data: Dataset) -> int:
+    """More where links are faint or rows have gaps.
+
+    It ignores which column is which, as a valid choice must.
+    """
+    if data.n_rows <= 2 * _FEWEST_ROWS:
+        return data.n_rows
+    values = standardised(data.sample(_MOST_ROWS, seed=0).values)
+    filled, values = 1 - np.isnan(values).mean(), np.nan_to_num(values)
+    squares = np.sort((values @ values.T / values.shape[1]) ** 2, axis=1)
+    needed = max(
+        _CLEAR / (squares[:, -2].mean() + 1e-9),
+        _FEWEST_ROWS / filled**3,
+        5 * max(len(own or ()) for own in data.levels),
+    )
+    return int(round(min(needed, _MOST_ROWS), -2))

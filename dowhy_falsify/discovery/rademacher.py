@@ -75,8 +75,9 @@ class ResidualProducts(IndependenceTest):
         means, n_rows = np.sum(sums, axis=0) / self._sample.shape[1], np.full(len(batch), self.n_rows)
         df = np.full(len(batch), self._fit.shape[1] - len(batch.given), dtype=float)
         found = Outcomes.of(1.0 * (np.abs(means) <= self.margin), np.abs(means), n_rows, df, np.sign(means))
-        # The ratio's mean is 0 only if the residuals are independent outright, which they are not where the shape
-        # of the noise follows the conditioning set. So a link must also show in a test that allows for that.
+        # The ratio's mean is 0 only if the residuals are independent outright, which they are not where the
+        # shape of the noise follows the conditioning set. So a link must also show in a test that allows for
+        # that.
         if (shown := found.p_value == 0).any():
             second = self._linear.evaluate(Batch(batch.given, batch.x[shown], batch.y[shown]))
             found.p_value[shown] = np.nan_to_num(second.p_value, nan=1)

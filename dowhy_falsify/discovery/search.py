@@ -81,9 +81,7 @@ class Search:
         found = self.engine.run(statements)
         p_values = np.where(found.tested & ~(found.strength < self.engine.min_strength), found.p_value, 1)
         self._any_tested |= bool(found.tested.any())
-        return list(
-            map(Link, statements, p_values.tolist(), found.strength.tolist())
-        )
+        return list(map(Link, statements, p_values.tolist(), found.strength.tolist()))
 
     def stage(self, pairs: Sequence[Pair], links: list[Link], p_adjusted: Floats) -> Stage:
         """The links in full, each with its pair in the order given."""

@@ -41,11 +41,12 @@ class Scope:
     unseen: int = 0
     """The columns that other graphs on the table use, and this one takes as latent."""
     n_lags: int = 0
-    """The columns are the variables, then all of them a step earlier, and so on. The last node is the past."""
+    """The columns are the variables, then all of them a step earlier, and so on."""
     earlier: tuple[int, ...] = ()
-    """For each node, the same variable a step before, or -1."""
-    _pedigrees: dict[tuple[int, ...], int] = field(default_factory=dict, repr=False)
-    _separators: dict[tuple[int, ...], int | None] = field(default_factory=dict, repr=False)
+    """For each node, the same variable a step before, or -1. The node after them is the `past`, their
+    cause."""
+    _pedigrees: dict[tuple[int, ...], int] = field(default_factory=dict, init=False)
+    _separators: dict[tuple[int, ...], int | None] = field(default_factory=dict, init=False)
     """By the ancestry of a pair and of the selection, which most edits to a graph leave as it was."""
 
     @property
@@ -60,6 +61,10 @@ class Scope:
     def present(self) -> int:
         """The nodes that make claims. Earlier ones may be related in any way."""
         return (1 << self.n_variables) - 1 & ~self.unseen
+
+    @property
+    def past(self) -> int:
+        return len(self.earlier)
 
     def relabellings(self, orders: Ints) -> Ints:
         """Orders of the variables as orders of the nodes: a shuffle across time would flatter any graph."""

@@ -38,7 +38,9 @@ class Dag:
         return cls(len(graph), graph.edges)
 
     def pedigrees(self, seen: dict[tuple[int, ...], int]) -> list[int]:
-        """A number for each node, the same in all graphs that share ``seen`` where its ancestry is the same."""
+        """A number for each node, the same in all graphs that share ``seen`` where its ancestry
+        is the same.
+        """
         found = [0] * len(self.parents)
         for node in self.order:
             found[node] = seen.setdefault(

@@ -26,16 +26,22 @@ def variables_of(graph: nx.DiGraph) -> tuple[nx.DiGraph, list[tuple[Hashable, in
     by_text, variables, place = {str(node): node for node in graph}, nx.DiGraph(**graph.graph), {}
     for node, marks in graph.nodes(data=True):
         name, lag = split(node)
-        if marks.get("implicit"):  # a hidden cause comes no later than its effects, and a selection no earlier
+        if marks.get(
+            "implicit"
+        ):  # a hidden cause comes no later than its effects, and a selection no earlier
             ends = [split(other)[1] for other in nx.all_neighbors(graph, node)]
             name, lag = node, (min if marks.get("selected") else max)(ends, default=0)
         place[node] = by_text.get(str(name), name), lag
-        variables.add_node(place[node][0], **{key: on for key, on in marks.items() if not lag or key not in _ENDS})
+        variables.add_node(
+            place[node][0], **{key: on for key, on in marks.items() if not lag or key not in _ENDS}
+        )
     links = []
     for source, target in graph.edges:
         (cause, early), (effect, late) = place[source], place[target]
         if early < late:
-            raise GraphError(f"The edge {source} -> {target} runs against time. Reverse it, or change its lag.")
+            raise GraphError(
+                f"The edge {source} -> {target} runs against time. Reverse it, or change its lag."
+            )
         links.append((cause, early - late, effect))
     return variables, links
 
@@ -49,12 +55,11 @@ def unrolled(graph: nx.DiGraph, earlier: Sequence[int], past: int) -> nx.DiGraph
     whole = graph.copy()
     whole.remove_edges_from(list(graph.out_edges(past)))
     for source, target in graph.edges - graph.out_edges(past):
-        step = 0
+        # A hidden cause that only the present has, such as one of correlated nodes, has a copy at each step.
+        step, copied = 0, source > past or (earlier[source] < 0 and not graph.has_edge(past, source))
         while (target := earlier[target]) >= 0:
             step += 1
-            if isinstance(source, tuple) or source >= len(earlier):  # a hidden cause that an explanation adds
-                source = (source[0] if isinstance(source, tuple) else source, step)
-            elif source != past:
+            if not copied and source != past:
                 source = earlier[source] if earlier[source] >= 0 else past
-            whole.add_edge(source, target)
+            whole.add_edge((source, step) if copied else source, target)
     return nx.convert_node_labels_to_integers(whole)

@@ -21,7 +21,13 @@ R = TypeVar("R")
 class Engine:
     """One test on one table, the workers that run it, and the outcomes known so far."""
 
-    def __init__(self, test: IndependenceTest, n_jobs: int = 1, progress: Progress | None = None, min_strength: float = 0) -> None:
+    def __init__(
+        self,
+        test: IndependenceTest,
+        n_jobs: int = 1,
+        progress: Progress | None = None,
+        min_strength: float = 0,
+    ) -> None:
         self.min_strength = min_strength
         self.test, self.data, self.seed = test, test.data, test.seed
         self._n_jobs, self._progress = n_jobs, progress or Progress(False)
@@ -33,6 +39,10 @@ class Engine:
     def on(self, data: Dataset) -> "Engine":
         """The same test and workers on other rows."""
         return self._with(self.test.on(data))
+
+    def sample(self, count: int) -> "Engine":
+        """On about so many rows: this engine, unless the table has over twice as many."""
+        return self if self.data.n_rows <= 2 * count else self.on(self.data.sample(count, self.seed))
 
     @cached_property
     def guide(self) -> "Engine":
@@ -69,9 +79,11 @@ class Engine:
         return self._outcomes[np.array([known[key] for key in keys], dtype=int)]
 
     def _correct(self, statements: Sequence[Statement], found: Outcomes) -> None:
-        """On related rows, a dependence that another test finds must also survive the default's correction."""
+        """On related rows, a dependence that another test finds must also survive the default's
+        correction.
+        """
         at = np.flatnonzero(found.p_value <= SUSPECT)
-        second = self._default.run([statements[i] for i in at])
+        second = self._default.run([statements[i] for i in at.tolist()])
         changed = second.p_value != second.plain_p
         found.p_value[at[changed]] = np.fmax(found.p_value[at], second.p_value)[changed]
         found.df[at[changed]] = second.df[changed]

@@ -1,7 +1,7 @@
 """A list of statements with what the data say of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,9 @@ from dowhy_falsify.errors import DataError
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence.auto import Residuals, residuals
 from dowhy_falsify.independence.batch import Outcomes
+
+MODERATE = 0.3
+"""A strength, by Cohen's rule of thumb."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,31 @@ class Findings:
 
     def established(self, level: float) -> Mask:
         return (self.p_adjusted <= level) & ~self.negligible
+
+    def worst_first(self, level: float) -> list[int]:
+        """The places of the established dependences."""
+        order = np.argsort(-np.nan_to_num(self.outcomes.strength).round(9), stable=True)
+        return order[self.established(level)[order]].tolist()
+
+    @property
+    def misfit(self) -> float:
+        """The root mean squared strength; NaN without strengths."""
+        strengths = self.outcomes.strength[~np.isnan(self.outcomes.strength)]
+        return float(np.sqrt(np.mean(strengths**2))) if len(strengths) else np.nan if self.statements else 0.0
+
+    def blind(self, level: float) -> Mask:
+        """Untested, or not rejected by a test that could not have ruled out a moderate link even
+        by showing none.
+        """
+        found = self.outcomes
+        at_best = replace(
+            found, strength=np.zeros(len(found)), df=np.where(np.isnan(found.df), found.n_rows, found.df)
+        )
+        return ~found.tested | (at_best.interval()[1] > MODERATE) & ~(self.p_adjusted <= level)
+
+    def thin(self, level: float) -> bool:
+        """Whether so many statements are blind that the rest cannot speak for the graph."""
+        return bool(self.blind(level).sum() > len(self.statements) / 3)
 
     def residuals(self, statement: Statement) -> Residuals:
         return residuals(self.data, statement)

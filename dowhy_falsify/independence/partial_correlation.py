@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtr
 
-from dowhy_falsify.arrays import Floats, Ints, sorted_rows, standardised
+from dowhy_falsify.arrays import Floats, Ints, standardised
 from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.independence.batch import SUSPECT, Batch, IndependenceTest, Outcomes
 
@@ -25,7 +25,7 @@ class Fisher(IndependenceTest):
     def __init__(self, data: Dataset, seed: int = 0) -> None:
         super().__init__(data, seed)
         data.need_numbers("Partial correlation", 'test="auto"')
-        self._values = standardised(data.values.take(sorted_rows(data.values), axis=1))
+        self._values = standardised(data.values.take(data.by_value, axis=1))
         self._filled = ~np.isnan(self._values)
         self._complete = np.asarray(self._filled.all(axis=1))
         self._values[~self._filled] = 0
@@ -94,7 +94,9 @@ class PartialCorrelation(Fisher):
     def _residuals(self, given: list[int], gappy: tuple[int, ...], columns: Ints) -> dict[int, Floats]:
         values = self._values[[*given, *columns]].compress(self._filled[[*given, *gappy]].all(axis=0), axis=1)
         inputs, targets = np.split(values - values.mean(axis=1, keepdims=True), [len(given)])
-        slopes = np.linalg.solve(inputs @ inputs.T + NO_VARIANCE * values.shape[1] * np.eye(len(given)), inputs @ targets.T)
+        slopes = np.linalg.solve(
+            inputs @ inputs.T + NO_VARIANCE * values.shape[1] * np.eye(len(given)), inputs @ targets.T
+        )
         return dict(zip(columns.tolist(), targets - slopes.T @ inputs, strict=True))
 
 

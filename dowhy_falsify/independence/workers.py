@@ -2,9 +2,10 @@
 
 import math
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
@@ -25,6 +26,7 @@ _TASKS_PER_WORKER = 16
 _MEMORY = 3 * 2**30  # bytes for all workers together
 _THREADS_FROM = 25 * 2**20  # bytes per batch; on smaller arrays, threads mostly wait for Python's lock
 
+_LIMITS_LOCK, _limits, _inside = threading.Lock(), ExitStack(), 0
 _Function = Callable[[Any, Any], Any]
 _last_used: dict[type, float] = {}
 """When processes last ran each kind of test, and so had its libraries loaded."""
@@ -143,15 +145,28 @@ def _work(function: _Function, test: IndependenceTest, items: Sequence[Any]) -> 
         return [function(test, item) for item in items]
 
 
-def _one_native_thread(test: IndependenceTest) -> AbstractContextManager[Any]:
-    """BLAS rounds differently on several threads, and would fight the workers for cores."""
+@contextmanager
+def _one_native_thread(test: IndependenceTest) -> Iterator[None]:
+    """BLAS rounds differently on several threads, and would fight the workers for cores.
+
+    Its setting belongs to the process, so the last of any concurrent calls to leave puts it back.
+    """
+    global _inside
     libraries = _native_libraries(type(test))
-    if all(library.num_threads == 1 for library in libraries.lib_controllers):
-        return nullcontext()
-    return libraries.limit(limits=1)
+    with _LIMITS_LOCK:
+        _inside += 1
+        if any(library.num_threads > 1 for library in libraries.lib_controllers):
+            _limits.enter_context(libraries.limit(limits=1))
+    try:
+        yield
+    finally:
+        with _LIMITS_LOCK:
+            _inside -= 1
+            if not _inside:
+                _limits.close()
 
 
 @cache
 def _native_libraries(kind: type) -> ThreadpoolController:
     """Found once per kind of test, since each kind loads its own libraries and the search is slow."""
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")

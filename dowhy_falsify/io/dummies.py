@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype, is_list_like
+from pandas.api.types import infer_dtype
 
 from dowhy_falsify.arrays import Mask
 from dowhy_falsify.dataset import Dataset

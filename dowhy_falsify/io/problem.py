@@ -69,7 +69,10 @@ class Problem:
 def load_problems(
     graphs: Sequence[nx.DiGraph], frame: pd.DataFrame | None, options: ProblemOptions, strict: bool = False
 ) -> list[Problem]:
-    """Match nodes to columns, and type those columns once for all the graphs. Without a table, there are no rows."""
+    """Match nodes to columns, and type those columns once for all the graphs.
+
+    Without a table, there are no rows.
+    """
     offered = [] if frame is None else list(frame.columns)
     graphs = [_in_time(_by_position(graph, offered), offered) for graph in graphs]
     longest = max(graph.graph.get("longest_lag", 0) for graph in graphs)
@@ -81,13 +84,20 @@ def load_problems(
     if frame is not None:
         frame = gather_columns(frame, seen, options.columns)
     matchings = [
-        match_columns(own, seen if frame is None else frame.columns, latent=[n for n in latent if n in own], allow_data_subset=not strict)
+        match_columns(
+            own,
+            seen if frame is None else frame.columns,
+            latent=[n for n in latent if n in own],
+            allow_data_subset=not strict,
+        )
         for own in variables
     ]
     columns = {name: own.columns[name] for own in matchings for name in own.columns}
     if frame is None:
         names = tuple(sorted(columns, key=name_order))
-        data = Dataset(names, np.empty((len(names), 0)), (None,) * len(names)).lagged(np.empty((n_lags, 0), dtype=int))
+        data = Dataset(names, np.empty((len(names), 0)), (None,) * len(names)).lagged(
+            np.empty((n_lags, 0), dtype=int)
+        )
     else:
         _check_selection(nodes, frame)
         data = load_table(frame, columns, replace(options, max_lag=n_lags) if n_lags else options)
@@ -100,9 +110,18 @@ def load_problems(
             + (f" ({left_out})" if left_out else "")
             + ". Name the nodes as the table's columns are named."
         )
-    dummies = exclusive_sets(data.without(dict.fromkeys(data.names[data.n_variables :], ""))) if data.n_rows else []
+    dummies = (
+        exclusive_sets(Dataset(data.names[: data.n_variables], data.values[: data.n_variables], ()))
+        if data.n_rows
+        else []
+    )
     return [
-        _problem(graph, matching, data, [*_groups(options.correlated, graph, nodes), *(own for own in dummies if _alike(own, graph))])
+        _problem(
+            graph,
+            matching,
+            data,
+            [*_groups(options.correlated, graph, nodes), *(own for own in dummies if _alike(own, graph))],
+        )
         for graph, matching in zip(graphs, matchings, strict=True)
     ]
 
@@ -116,7 +135,9 @@ def _node(option: str, name: Any, nodes: Sequence[Hashable]) -> Hashable:
         return find_column(name, nodes)
     except DataError:
         known = listed((repr(node) for node in nodes if not isinstance(node, frozenset)), 12)
-        raise GraphError(f"{option} names {name!r:.80}, but the graph has no such node. Use one of {known}.") from None
+        raise GraphError(
+            f"{option} names {name!r:.80}, but the graph has no such node. Use one of {known}."
+        ) from None
 
 
 def _by_position(graph: nx.DiGraph, offered: list[Hashable]) -> nx.DiGraph:
@@ -167,7 +188,11 @@ def _check_selection(nodes: nx.DiGraph, frame: pd.DataFrame) -> None:
 def _groups(correlated: Any, graph: nx.DiGraph, nodes: nx.DiGraph) -> list[list[Hashable]]:
     asked = several(correlated)
     alone = all(len(several(own, nodes)) == 1 for own in asked) and ("roots" not in asked or "roots" in nodes)
-    roots = [n for n, lag in graph.nodes(data="lag") if not lag and all(graph.nodes[p].get("implicit") for p in graph.pred[n])]
+    roots = [
+        n
+        for n, lag in graph.nodes(data="lag")
+        if not lag and all(graph.nodes[p].get("implicit") for p in graph.pred[n])
+    ]
     groups = []
     for group in [asked] * bool(asked) if alone else asked:
         if isinstance(group, str) and group == "roots":
@@ -175,24 +200,40 @@ def _groups(correlated: Any, graph: nx.DiGraph, nodes: nx.DiGraph) -> list[list[
         elif len(names := {_node("correlated=", name, list(nodes)) for name in several(group, nodes)}) > 1:
             groups.append(list(names))
         else:
-            raise InputError(f'correlated= needs two or more nodes in each group, or "roots"; found {group!r:.80}.')
+            raise InputError(
+                f'correlated= needs two or more nodes in each group, or "roots"; found {group!r:.80}.'
+            )
     return groups
 
 
 def _alike(names: list[Hashable], graph: nx.DiGraph) -> bool:
-    """Dummies of one concept share a prefix or their causes. Other events that exclude each other are linked."""
+    """Dummies of one concept share a prefix or their causes.
+
+    Other events that exclude each other are linked.
+    """
     prefixes = {str(name).rpartition("_")[0] or name for name in names}
-    return len(prefixes) == 1 or len({frozenset(graph.pred[name]) - {*names} for name in names if name in graph}) == 1
+    return (
+        len(prefixes) == 1
+        or len({frozenset(graph.pred[name]) - {*names} for name in names if name in graph}) == 1
+    )
 
 
 def _problem(graph: nx.DiGraph, matching: Matching, data: Dataset, groups: list[list[Hashable]]) -> Problem:
     columns = {name: matching.columns[name] for name in data.names if name in matching.columns}
-    hidden = sorted((node for node, lag in graph.nodes(data="lag") if not lag and node not in columns), key=str)
+    hidden = sorted(
+        (node for node, lag in graph.nodes(data="lag") if not lag and node not in columns), key=str
+    )
     for node, marks in graph.nodes(data=True):
         marks["observed"] = "yes" if marks.get("variable", node) in columns else "no"
-    groups = [own for group in groups if len(own := sorted((n for n in group if n in graph), key=name_order)) > 1]
+    groups = [
+        own for group in groups if len(own := sorted((n for n in group if n in graph), key=name_order)) > 1
+    ]
     steps, n_observed = range(data.n_lags + 1), data.n_columns
-    names = (*data.names, *(lags.lagged(name, lag) for lag in steps for name in hidden), *map(frozenset, groups))
+    names = (
+        *data.names,
+        *(lags.lagged(name, lag) for lag in steps for name in hidden),
+        *map(frozenset, groups),
+    )
     index = {name: i for i, name in enumerate(names)}
     edges = [(index[source], index[target]) for source, target in graph.edges]
     edges += [(index[frozenset(group)], index[name]) for group in groups for name in group]
@@ -202,13 +243,15 @@ def _problem(graph: nx.DiGraph, matching: Matching, data: Dataset, groups: list[
         edges += [(len(names), node) for node in past]
     indexed = nx.empty_graph(len(names) + bool(data.n_lags), nx.DiGraph)
     indexed.add_edges_from(sorted(edges))
-    selected = bits(index[lags.lagged(n, lag)] for n in hidden if graph.nodes[n].get("selected") for lag in steps)
+    selected = bits(
+        index[lags.lagged(n, lag)] for n in hidden if graph.nodes[n].get("selected") for lag in steps
+    )
     unseen = bits(i for i in range(n_observed) if data.names[i % data.n_variables] not in columns)
     reasons = matching.unobserved | data.left_out
     return Problem(
         graph,
         indexed,
-        Scope(n_observed, selected, unseen, data.n_lags, tuple(earlier[: len(names) - len(groups)])),
+        Scope(n_observed, selected, unseen, data.n_lags, tuple(earlier)),
         (*names, *[frozenset()] * bool(data.n_lags)),
         data,
         columns,

@@ -48,7 +48,9 @@ class TableOptions:
 
     def __post_init__(self) -> None:
         lag = self.max_lag
-        if lag is not None and (isinstance(lag, bool) or not isinstance(lag, Integral) or not 0 <= lag <= MAX_LAG):
+        if lag is not None and (
+            isinstance(lag, bool) or not isinstance(lag, Integral) or not 0 <= lag <= MAX_LAG
+        ):
             raise InputError(f"max_lag must be a whole number from 0 to {MAX_LAG}; got {lag!r}.")
 
 
@@ -66,15 +68,24 @@ def load_table(
     weighing = _named("weights", options.weights, offered) or {}
     weights = _checked_weights(*next(iter(weighing.items()))) if weighing else None
     if weights is not None and not weights.all():
-        notes.append(f"Left out {counted(np.count_nonzero(weights == 0), 'row')} of weight 0.")
+        notes.append(f"Left out {counted(int((weights == 0).sum()), 'row')} of weight 0.")
         frame, weights = frame[weights > 0], weights[weights > 0]
         offered = _offered(frame)
     clusters, time = _named("cluster", options.cluster, offered), _named("time", options.time, offered)
     told = {*weighing, *(clusters or ()), *(time or ())}
-    doubtful = {name for name in optional if name in told or named_as_label(name) or is_time(name, offered[name])}
-    table = typed_dataset(frame, {n: c for n, c in columns.items() if n not in told & doubtful}, options.column_types, skip_unusable=optional)
+    doubtful = {
+        name for name in optional if name in told or named_as_label(name) or is_time(name, offered[name])
+    }
+    table = typed_dataset(
+        frame,
+        {n: c for n, c in columns.items() if n not in told & doubtful},
+        options.column_types,
+        skip_unusable=optional,
+    )
     dtypes = tuple(offered[columns[name]].dtype for name in table.dataset.names)
-    data = replace(table.dataset, dtypes=dtypes, types=table.types, left_out=table.left_out, notes=(*notes, *table.notes))
+    data = replace(
+        table.dataset, dtypes=dtypes, types=table.types, left_out=table.left_out, notes=(*notes, *table.notes)
+    )
     sure = data.without(dict.fromkeys(doubtful, ""))
     if sure.n_columns < 2 and not (options.max_lag and sure.n_columns):
         return data
@@ -85,8 +96,12 @@ def load_table(
         earlier, found = find_steps(clues, options.max_lag)
         relations = Relations(weights=weights, found=found)
     else:
-        relations = replace(find_relations(clues), weights=weights, witnesses=find_witnesses(clues.values, spare))
-    data = replace(data, relations=relations).without(dict.fromkeys(doubtful & (told | clues.sources), "it describes the rows"))
+        relations = replace(
+            find_relations(clues), weights=weights, witnesses=find_witnesses(clues.values, spare)
+        )
+    data = replace(data, relations=relations).without(
+        dict.fromkeys(doubtful & (told | clues.sources), "it describes the rows")
+    )
     return data.lagged(earlier) if options.max_lag else data
 
 
@@ -100,7 +115,9 @@ def load_columns(
     needed = {name: find_column(name, frame.columns) for name in names}
     data = load_table(frame, needed | {name: name for name in optional}, options or TableOptions(), optional)
     for name in needed.keys() & data.left_out.keys():
-        raise DataError(f"Column {name!r} cannot be tested: {data.left_out[name]}. Leave it out, or bring more rows.")
+        raise DataError(
+            f"Column {name!r} cannot be tested: {data.left_out[name]}. Leave it out, or bring more rows."
+        )
     return data
 
 
@@ -109,7 +126,9 @@ def _offered(frame: pd.DataFrame) -> dict[Hashable, pd.Series]:
     index = frame.index
     levels = [] if isinstance(index, pd.RangeIndex) and index.name is None else range(index.nlevels)
     unnamed = "the index" if index.nlevels == 1 else "level {} of the index"
-    return {index.names[i] or unnamed.format(i): pd.Series(index.get_level_values(i)) for i in levels} | dict(frame.items())
+    return {index.names[i] or unnamed.format(i): pd.Series(index.get_level_values(i)) for i in levels} | dict(
+        frame.items()
+    )
 
 
 def _named(option: str, value: Any, offered: dict[Hashable, pd.Series]) -> dict[Hashable, pd.Series] | None:
@@ -118,7 +137,9 @@ def _named(option: str, value: Any, offered: dict[Hashable, pd.Series]) -> dict[
         return None
     names = [] if hasattr(value, "shape") and len(value) > MIN_ROWS else several(value, offered)
     if (len(names) > 1 and option != "cluster") or (hasattr(value, "shape") and not names):
-        raise InputError(f"{option}= takes a column's name. Put the values in a column of the table, and name it.")
+        raise InputError(
+            f"{option}= takes a column's name. Put the values in a column of the table, and name it."
+        )
     try:
         found = {(column := find_column(name, offered)): offered[column] for name in names}
     except DataError as error:
@@ -128,7 +149,9 @@ def _named(option: str, value: Any, offered: dict[Hashable, pd.Series]) -> dict[
             what = "gaps, or text that is no date like 2024-12-31" if option == "time" else "gaps"
             raise DataError(f"{option}={name!r} has {what}. Fill them in, or leave out those rows.")
         if option != "weights" and column.nunique() < 2:
-            raise DataError(f"{option}={name!r} has one value for all rows. Name another column, or pass None.")
+            raise DataError(
+                f"{option}={name!r} has one value for all rows. Name another column, or pass None."
+            )
     return found
 
 
@@ -136,8 +159,8 @@ def _checked_weights(name: Hashable, column: pd.Series) -> Floats:
     weights = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
     if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
         raise DataError(
-            f"weights={name!r} holds {column[bad].tolist()[0]!r}, but a weight is a finite number that is not "
-            "negative. Correct it, or name another column."
+            f"weights={name!r} holds {column[bad].tolist()[0]!r}, but a weight is a finite number that is "
+            "not negative. Correct it, or name another column."
         )
     if not weights.any():
         raise DataError(f"weights={name!r} is 0 in every row. Name another column.")

@@ -1,20 +1,24 @@
-"""Both checks as DoWhy refuters. Importing this package makes their method names known to DoWhy."""
+"""The checks as DoWhy refuters. Importing this package makes their method names known to DoWhy."""
 
 import sys
 
 from dowhy_falsify.api.ravel import refute_local_structure
 from dowhy_falsify.refuters import methods
 from dowhy_falsify.refuters.methods import (
+    EstimandRefuter,
     FalsifyGraphRefuter,
     LocalStructureRefuter,
+    estimand_refuter,
     falsify_graph_refuter,
     local_structure_refuter,
     refute_graph,
 )
 
 __all__ = [
+    "EstimandRefuter",
     "FalsifyGraphRefuter",
     "LocalStructureRefuter",
+    "estimand_refuter",
     "falsify_graph_refuter",
     "local_structure_refuter",
     "refute_graph",

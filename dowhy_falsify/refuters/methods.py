@@ -1,11 +1,13 @@
 """The three ways in: DoWhy's refuter classes, its refuter functions, and `refute_graph`."""
 
+import copy
 import inspect
 from collections.abc import Callable, Hashable
 from typing import Any, ClassVar
 
 from dowhy.causal_refuter import CausalRefuter
 
+from dowhy_falsify.api.effect import check_effect
 from dowhy_falsify.api.falsify import falsify_graph
 from dowhy_falsify.api.options import checked_choice
 from dowhy_falsify.api.ravel import refute_local_structure
@@ -17,6 +19,7 @@ from dowhy_falsify.words import several
 CHECKS: dict[str, Callable[..., Result]] = {
     "falsify_graph_refuter": falsify_graph,
     "local_structure_refuter": refute_local_structure,
+    "estimand_refuter": check_effect,
 }
 _SHARED = ("alpha", "significance_level", "random_seed", "verbose")
 
@@ -30,7 +33,7 @@ def refute_graph(
     ----------
     model : dowhy.CausalModel
         Or, together with ``data``, anything that `read_graph` takes.
-    method_name : {"falsify_graph_refuter", "local_structure_refuter"}
+    method_name : {"falsify_graph_refuter", "local_structure_refuter", "estimand_refuter"}
     data : pandas.DataFrame or path, optional
     **options
         Those of `falsify_graph` or of `refute_local_structure`, whose ``nodes`` default to the treatment and
@@ -52,8 +55,8 @@ def refute_graph(
     """
     checked_choice("method_name", method_name, CHECKS)
     marks = read_graph(model).nodes(data=True)
-    ends = [node for node, own in marks if own.get("exposure") or own.get("outcome")]
-    return ModelRefutation(_check(method_name, model, data, ends, options))
+    ends = [[node for node, own in marks if own.get(mark)] for mark in ("exposure", "outcome")]
+    return ModelRefutation(_check(method_name, model, data, ends, None, options))
 
 
 def falsify_graph_refuter(
@@ -101,6 +104,24 @@ def local_structure_refuter(
     return _as_function("local_structure_refuter", graph, data, target_estimand, estimate, options)
 
 
+def estimand_refuter(
+    data: Any, target_estimand: Any = None, estimate: Any = None, *, graph: Any = None, **options: Any
+) -> EstimateRefutation:
+    """`check_effect` on the estimand in use; see `falsify_graph_refuter`.
+
+    It is significant exactly when the estimate is at risk. ``new_effect`` then comes from the estimate's own
+    estimator with a safe adjustment set, or else with that of the first explanation that has one.
+
+    Examples
+    --------
+    >>> from dowhy_falsify.simulate import garden_example
+    >>> right, wrong, data = garden_example()
+    >>> estimand_refuter(data, graph=right, treatment="moisture", outcome="harvest").result.status
+    'unaffected'
+    """
+    return _as_function("estimand_refuter", graph, data, target_estimand, estimate, options)
+
+
 class _Refuter(CausalRefuter):
     _method_name: ClassVar[str]
 
@@ -113,9 +134,10 @@ class _Refuter(CausalRefuter):
 
     def refute_estimate(self, show_progress_bar: bool = False) -> EstimateRefutation:
         options = {"show_progress_bar": show_progress_bar, **self._options}
-        ends = [*several(self._treatment_name), *several(self._outcome_name)]
-        result = _check(self._method_name, self._graph, self._data, ends, options)
-        refutation = EstimateRefutation(result, self._estimate.value)
+        ends = [several(self._treatment_name), several(self._outcome_name)]
+        estimand = _in_use(self._target_estimand, self._estimate)
+        result = _check(self._method_name, self._graph, self._data, ends, estimand, options)
+        refutation = EstimateRefutation(result, self._estimate, self._data)
         refutation.add_refuter(self)
         return refutation
 
@@ -132,20 +154,42 @@ class LocalStructureRefuter(_Refuter):
     _method_name = "local_structure_refuter"
 
 
+class EstimandRefuter(_Refuter):
+    """What ``model.refute_estimate(..., method_name="estimand_refuter", graph=model)`` runs."""
+
+    _method_name = "estimand_refuter"
+
+
+def _in_use(estimand: Any, estimate: Any) -> Any:
+    """The estimand as the estimate used it: DoWhy notes the method, and the instruments chosen,
+    only there.
+    """
+    estimand = copy.copy(getattr(estimate, "target_estimand", None) or estimand)
+    if chosen := getattr(getattr(estimate, "estimator", None), "estimating_instrument_names", None):
+        estimand.instrumental_variables = chosen
+    return estimand
+
+
 def _as_function(
     method_name: str, graph: Any, data: Any, estimand: Any, estimate: Any, options: dict[str, Any]
 ) -> EstimateRefutation:
     ends = [
-        name
+        several(options.get(f"{end}_name") or getattr(estimand, f"{end}_variable", None))
         for end in ("treatment", "outcome")
-        for name in several(options.get(f"{end}_name") or getattr(estimand, f"{end}_variable", None))
     ]
     own = {name: options[name] for name in _option_names(method_name) if name in options}
-    result = _check(method_name, _required(graph), data, ends, own)
-    return EstimateRefutation(result, getattr(estimate, "value", None))
+    result = _check(method_name, _required(graph), data, ends, _in_use(estimand, estimate), own)
+    return EstimateRefutation(result, estimate, data)
 
 
-def _check(method_name: str, graph: Any, data: Any, ends: list[Hashable], options: dict[str, Any]) -> Result:
+def _check(
+    method_name: str,
+    graph: Any,
+    data: Any,
+    ends: list[list[Hashable]],
+    estimand: Any,
+    options: dict[str, Any],
+) -> Result:
     known = _option_names(method_name)
     for name in options:
         if name not in known:
@@ -154,10 +198,13 @@ def _check(method_name: str, graph: Any, data: Any, ends: list[Hashable], option
     if options.get("random_seed") is not None:
         own.setdefault("random_state", options["random_seed"])
     level = options.get("alpha", options.get("significance_level", 0.05))
+    effect = {"treatment": ends[0], "outcome": ends[1]} if all(ends) else {}
     if method_name == "falsify_graph_refuter":
         defaults = {"significance_level": options.get("significance_level", level), "significance_ci": level}
+    elif method_name == "estimand_refuter":
+        defaults = {"alpha": level, "estimand": estimand, **effect}
     else:
-        defaults = {"alpha": level, "nodes": ends or None}
+        defaults = {"alpha": level, "nodes": [*ends[0], *ends[1]] or None}
     return CHECKS[method_name](graph, data, **defaults | own)
 
 

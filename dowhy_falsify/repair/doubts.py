@@ -3,11 +3,9 @@
 from collections.abc import Collection
 
 from dowhy_falsify.graph.equivalence import compelled_edges
-from dowhy_falsify.repair.score import Score
-from dowhy_falsify.repair.space import Edge, Edges, flipped
+from dowhy_falsify.repair.score import MARGIN, Score
+from dowhy_falsify.repair.space import Edge, Edges, confounding, flipped
 
-MARGIN = 6.0
-"""A graph fits clearly worse if its score is larger by this: one more claim failing at about p = 0.001."""
 _MOST_RIVALS = 64
 
 
@@ -38,7 +36,7 @@ def directions(score: Score, edges: Edges, others: Collection[Edges]) -> dict[Ed
     compelled = compelled_edges(whole) & compelled_edges(whole.subgraph(range(space.n_nodes)))
 
     def decider(edge: Edge) -> str:
-        if space.constraints.bars(*edge[::-1]):
+        if space.bars(*edge[::-1]):
             return "constraints"
         if any(edge not in other for other in others):
             return "undecided"
@@ -57,8 +55,8 @@ def hidden_causes(score: Score, edges: Edges) -> dict[Edge, str]:
 
     def verdict(edge: Edge) -> str:
         beside = [other for other in added - {edge} if not set(other).isdisjoint(edge)]
-        if any(score.total(edges - {edge, other}, confounded=edge) < limit for other in beside):
+        if any(score.total(edges - {edge, other} | {confounding(*edge)}) < limit for other in beside):
             return "simpler"
-        return "possible" if score.total(edges - {edge}, confounded=edge) < limit else "fits worse"
+        return "possible" if score.total(edges - {edge} | {confounding(*edge)}) < limit else "fits worse"
 
     return {edge: verdict(edge) for edge in added}

@@ -18,16 +18,18 @@ from dowhy_falsify.dataset import Dataset
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence import Engine, Findings, Outcomes
 from dowhy_falsify.independence.batch import TRIVIAL
+from dowhy_falsify.independence.findings import MODERATE
 from dowhy_falsify.repair import doubts
 from dowhy_falsify.repair.confirmation import applied, witnesses
-from dowhy_falsify.repair.score import Score
+from dowhy_falsify.repair.score import MARGIN, Score
 from dowhy_falsify.repair.search import propose, settle, trades
 from dowhy_falsify.repair.space import Edge, Edges, Space
 
 CHOOSING_SHARE = 0.6
 """Choosing among many edits takes more rows than confirming a few."""
-_MODERATE = 0.3
-"""An edge stays if the rows are too few to rule out a dependence of this strength."""
+_MOST_ROWS = (
+    15_000  # on which graphs are compared: a link at the default min_strength then has a z-score of 6
+)
 _FEWEST_EVENTS = 30
 
 
@@ -59,6 +61,8 @@ class Repair:
     rivals: list[nx.DiGraph]
     """Other repairs that fit about as well."""
     n_held_out: int
+    moved: set[Edge]
+    """The unsupported lags that a confirmed one of the same link replaces."""
 
 
 def repair(
@@ -74,7 +78,7 @@ def repair(
 
     ``undirected`` are the edges whose direction the user left open.
     """
-    data, score = engine.data, Score(space, engine.guide)
+    data, score = engine.data, Score(space, engine.guide.sample(_MOST_ROWS))
     edges, start = space.start, space.graph(space.start)
     before = engine.find(space.scope.claims(space.dag(edges)).statements()).checked()
     proposed = Witnesses.of(engine, {})
@@ -82,29 +86,30 @@ def repair(
     confirmed: dict[Edge, Edge] = {}  # each edit, with the pair that it showed to be dependent
     choosing, held_out = data.split(CHOOSING_SHARE, engine.seed)
 
-    if (before.p_adjusted <= alpha).any():
-        guide = Score(space, engine.guide.on(choosing))
+    if before.established(alpha).any():
+        guide = Score(space, engine.guide.on(choosing.sample(_MOST_ROWS, engine.seed)))
         proposal = propose(guide, max_edits)
         proposed = Witnesses.of(engine.on(held_out), witnesses(guide, proposal))
-        p_adjusted = proposed.findings.p_adjusted
+        p_adjusted, established = proposed.findings.p_adjusted, proposed.findings.established(alpha)
         confirmed = {
             proposed.edges[i]: proposed.findings.statements[i][:2]
             for i in np.argsort(p_adjusted, stable=True)
-            if p_adjusted[i] <= alpha
+            if established[i]
         }
         edges = settle(score, applied(space, edges, confirmed), confirmed)
         if removals != "none" and (dropped := _dropped(guide, engine, proposal, alpha)):
             lighter = settle(score, applied(space, space.start.difference(dropped), confirmed), confirmed)
-            if score.total(lighter) < score.total(edges) - doubts.MARGIN:  # they were in an edit's way
+            if score.total(lighter) < score.total(edges) - MARGIN:  # they were in an edit's way
                 edges, removed = lighter, dropped
 
     weak = _weak(score, engine, edges, _quiet(data), alpha)
     if removals == "all" or (removals == "auto" and not _wholesale(space, edges, weak)):
         edges = edges.difference(weak)
+    edges = edges.difference(moved := _moved(space, edges, weak))
 
     added = [edge for edge in edges - space.start if edge[::-1] not in space.start]
     rivals = doubts.rivals(score, edges, {*added, *undirected})
-    limit = score.total(edges) + doubts.MARGIN
+    limit = score.total(edges) + MARGIN
     traded = [other for other in trades(edges, space.start, confirmed) if score.total(other) < limit]
     return Repair(
         start,
@@ -117,6 +122,7 @@ def repair(
         doubts.hidden_causes(score, edges),
         [space.graph(rival) for rival in rivals + traded],
         held_out.n_rows,
+        moved,
     )
 
 
@@ -144,9 +150,15 @@ def _weak(score: Score, engine: Engine, edges: Edges, quiet: set[int], alpha: fl
         if not unsupported[i] or edge not in removable or quiet & {*edge}:
             continue
         # An edge can look needless beside its child's other parents, yet be all that explains another link.
-        if (without := score.total(edges - {edge})) < cost + doubts.MARGIN:
+        if (without := score.total(edges - {edge})) < cost + MARGIN:
             edges, cost, weak[edge] = edges - {edge}, without, found.statements[i]
     return weak
+
+
+def _moved(space: Space, edges: Edges, weak: Collection[Edge]) -> set[Edge]:
+    count = space.scope.n_variables
+    added = {(source % count, target) for source, target in edges - space.start}
+    return {(source, target) for source, target in weak if (source % count, target) in added}
 
 
 def _quiet(data: Dataset) -> set[int]:
@@ -167,4 +179,4 @@ def _wholesale(space: Space, edges: Edges, weak: Collection[Edge]) -> bool:
 
 def _unsupported(found: Outcomes, alpha: float) -> Mask:
     """Where the data could have shown a dependence, and show none."""
-    return (found.p_value > alpha) & (found.note != TRIVIAL) & ~(found.interval()[1] > _MODERATE)
+    return (found.p_value > alpha) & (found.note != TRIVIAL) & ~(found.interval()[1] > MODERATE)

@@ -8,7 +8,7 @@ import numpy as np
 
 from dowhy_falsify.arrays import Floats
 from dowhy_falsify.repair.score import Score
-from dowhy_falsify.repair.space import Edge, Edges, Space, flipped
+from dowhy_falsify.repair.space import Edge, Edges, flipped
 
 _REVERSAL = 1 / 3
 """As a share of an addition's price. Added edges can mimic any reversal, so they must be dearer."""
@@ -80,7 +80,7 @@ def _best_first(score: Score, first: Edges, moves: Moves, n_steps: int) -> Edges
         seen |= near
         score.prepare(chain.from_iterable(allowed.values()))
         for graph, claims in allowed.items():
-            cost = float(np.vdot(score.by_pair(claims), weights)) + _price(graph, space)
+            cost = float(np.vdot(score.by_pair(claims), weights)) + _price(graph, score)
             # Rounded, so that ties go by the nodes' names and not by rounding errors.
             heapq.heappush(queue, (round(cost, 4), sorted(graph ^ start), graph))
         front = [heapq.heappop(queue) for _ in range(min(_WIDTH, len(queue)))]
@@ -92,15 +92,15 @@ def _best_first(score: Score, first: Edges, moves: Moves, n_steps: int) -> Edges
     return best
 
 
-def _price(edges: Edges, space: Space) -> float:
+def _price(edges: Edges, score: Score) -> float:
+    space = score.space
     new = edges - space.start
     n_reversed = sum(edge[::-1] in space.start for edge in new)
     n_removed = len(space.start - edges) - n_reversed
     n_lost = len(space.constraints.studied & space.start - edges)
-    # Few pairs give chance few openings, so a small graph pays less. The held-out rows catch what slips by.
-    addition = min(max(space.n_nodes / 2, 3), 7.5)
     return (
-        addition * (len(new) - n_reversed + _REVERSAL * n_reversed + _STUDIED * n_lost) + _REMOVAL * n_removed
+        score.edge_price * (len(new) - n_reversed + _REVERSAL * n_reversed + _STUDIED * n_lost)
+        + _REMOVAL * n_removed
     )
 
 

@@ -47,7 +47,7 @@ class Report(ABC):
 
     def to_json(self) -> str:
         """The result as JSON text. Keys are attribute names, a table is a list of rows, and NaN is null."""
-        return json.dumps({key: _plain(getattr(self, key)) for key in self.json_keys}, allow_nan=False)
+        return json.dumps(_plain(self), allow_nan=False)
 
     def to_html(self) -> str:
         """One self-contained page, with the summary, pictures and tables, to send to a colleague.
@@ -120,6 +120,8 @@ def _plain(value: Any) -> Any:
             return value
         case float():
             return value if math.isfinite(value) else None
+        case Report():
+            return {key: _plain(getattr(value, key)) for key in value.json_keys}
         case np.generic():
             return _plain(value.item())
         case list() | tuple():

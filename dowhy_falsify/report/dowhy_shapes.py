@@ -74,12 +74,18 @@ def dowhy_summary(problem: Problem, found: Falsification, lmc: pd.DataFrame) -> 
     )
 
 
-def dowhy_suggestions(minimality: pd.DataFrame) -> dict[Key, Any]:
-    tested = minimality[minimality.p_value.notna()]
+def dowhy_suggestions(minimality: pd.DataFrame, graph: nx.DiGraph) -> dict[Key, Any]:
+    """A graph with DoWhy's ``time_lag`` has one edge for all the lags of a link, which goes only
+    if they all do.
+    """
+    tested, edges = minimality[minimality.p_value.notna()], {}
+    for row in tested.sort_values("p_value", ascending=False, kind="stable").itertuples():
+        source = graph.nodes[row.x].get("variable", row.x) if graph.graph.get("time_lag") else row.x
+        edges[row.y, source] = row
     return {
         Key.VALIDATE_CM: {
-            Key.N_VIOLATIONS: int(tested.violated.sum()),
-            Key.N_TESTS: len(tested),
-            Key.P_VALUES: {(r.y, r.x, r.given): (r.p_value, r.violated) for r in tested.itertuples()},
+            Key.N_VIOLATIONS: sum(row.violated for row in edges.values()),
+            Key.N_TESTS: len(edges),
+            Key.P_VALUES: {(*edge, row.given): (row.p_value, row.violated) for edge, row in edges.items()},
         }
     }

@@ -1,9 +1,9 @@
 """The result of `falsify_graph`."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any
 
 import pandas as pd
@@ -12,29 +12,26 @@ from dowhy.gcm.falsify import EvaluationResult
 from dowhy_falsify.checks.cause_effect import CauseEffect
 from dowhy_falsify.checks.falsification import Falsification, Verdict
 from dowhy_falsify.checks.permutations import DEFAULT_PERMUTATIONS, PValue
-from dowhy_falsify.independence.batch import TRIVIAL
 from dowhy_falsify.io.problem import Problem
 from dowhy_falsify.report.base import Report
 from dowhy_falsify.report.dowhy_shapes import dowhy_suggestions, dowhy_summary
+from dowhy_falsify.report.effect import EffectResult
+from dowhy_falsify.report.evidence import caveats, contradictions, lead
 from dowhy_falsify.report.html import Table
-from dowhy_falsify.report.phrases import (
-    Section,
-    evidence,
-    gaps_text,
-    given_clause,
-    input_notes,
-    itemised,
-    p_text,
-)
+from dowhy_falsify.report.phrases import Section, itemised, p_text
 from dowhy_falsify.report.plots import Picture, graphs, permutations, residuals, statements
 from dowhy_falsify.report.plots.canvas import AMBER, BLUE, GREY, RED
-from dowhy_falsify.report.tables import (
-    cause_effect_table,
-    dependence_table,
-    independence_table,
-    without_mirrors,
-)
+from dowhy_falsify.report.tables import cause_effect_table, dependence_table, independence_table, pair_table
 from dowhy_falsify.words import arrow, counted, listed
+
+
+def _of(name: str, read: Callable[[PValue], Any]) -> Any:
+    """An attribute that comes from one of the p-values, some of which are worked out on first use."""
+    return property(lambda result: read(getattr(result._found, name)))
+
+
+def _bits(p_value: PValue) -> float:
+    return math.log2(1 / p_value.value)
 
 
 class FalsificationResult(Report, EvaluationResult):
@@ -45,7 +42,17 @@ class FalsificationResult(Report, EvaluationResult):
     verdict : Verdict
         "corroborated" (better than random, which is not the same as right), "falsified" or "inconclusive".
     contradicted : bool
-        Whether some statement is rejected after Holm's correction, whatever the verdict.
+        Whether some statement is rejected after Holm's correction and is not negligible, whatever the
+        verdict.
+    too_little_tested : bool
+        Whether over a third of the statements went untested, or had too few independent rows to show a
+        moderate link. The default rule then corroborates nothing.
+    pairs : pandas.DataFrame
+        One row for each pair that the graph calls unlinked, from its worst statement; the worst pair first.
+    misfit : float
+        The root mean squared strength of the statements: one figure of fit.
+    effect : EffectResult or None
+        With a treatment and an outcome, whether the flaws matter for that effect.
     falsified, falsifiable : bool
     p_lmc : float
         The share of relabellings that violate no greater share of their statements.
@@ -86,38 +93,42 @@ class FalsificationResult(Report, EvaluationResult):
         *("test", "rule", "significance_level", "significance_ci", "information_lmc", "information_tpa"),
         *("column_types", "unobserved", "notes", "lmc", "untested", "minimality"),
         *("faithfulness", "p_faithfulness", "cause_effect", "p_cause_effect", "non_effect_unlinked"),
+        *("pairs", "misfit", "too_little_tested", "effect"),
     )
     __eq__ = object.__eq__  # DoWhy's dataclass would compare `summary`, and so finish every count
     __hash__ = object.__hash__
     _title = "A causal graph checked against data"
+
+    p_lmc, p_misfit, p_tpa = (_of(name, attrgetter("value")) for name in ("p_lmc", "p_misfit", "p_tpa"))
+    p_lmc_interval, p_misfit_interval, p_tpa_interval = (
+        _of(name, attrgetter("interval")) for name in ("p_lmc", "p_misfit", "p_tpa")
+    )
+    information_lmc, information_tpa = _of("p_lmc", _bits), _of("p_tpa", _bits)
 
     def __init__(
         self,
         problem: Problem,
         found: Falsification,
         significance_level: float,
-        permutations_asked: int | None,
         suggest: bool,
         cause_effect: CauseEffect | None,
+        effect: EffectResult | None,
+        notes: list[str],
     ) -> None:
-        self._problem, self._found = problem, found
+        self._problem, self._found, self.effect = problem, found, effect
         self.graph, self.column_types, self.unobserved = problem.graph, problem.data.types, problem.unobserved
         self.test, self.rule, self.n_rows = found.engine.test.name, found.rule, problem.data.n_rows
         self.significance_level, self.significance_ci = significance_level, found.level
-        self.n_permutations = len(found.permutations)
-        self.p_lmc, self.p_lmc_interval = found.p_lmc.value, found.p_lmc.interval
-        self.p_misfit, self.p_misfit_interval = found.p_misfit.value, found.p_misfit.interval
-        self.p_tpa, self.p_tpa_interval = found.p_tpa.value, found.p_tpa.interval
-        self.information_lmc, self.information_tpa = math.log2(1 / self.p_lmc), math.log2(1 / self.p_tpa)
-
-        table = independence_table(found.findings, found.level)
-        self.n_statements, self.n_violations = int(found.given.tested[0]), int(found.given.violated[0])
+        self.n_permutations, self.misfit = found.p_fit.total, found.findings.misfit
+        self._table = table = independence_table(found.findings, found.level)
+        self.n_statements, self.n_violations = int(table.p_value.notna().sum()), int(table.violated.sum())
+        self.too_little_tested = found.findings.thin(found.level)
         self.n_contradicted = int(table.contradicted.sum())
         self.contradicted = self.n_contradicted > 0
         self.lmc = table.iloc[: self.n_statements].copy()
         untested = table.iloc[self.n_statements :][["x", "y", "given", "n_rows", "note"]]
         self.untested = untested.rename(columns={"note": "reason"}).reset_index(drop=True)
-        self.suggestions = dowhy_suggestions(self.minimality) if suggest else {}
+        self.suggestions = dowhy_suggestions(self.minimality, self.graph) if suggest else {}
 
         self.non_effect: Hashable | None = None
         self.cause_effect: pd.DataFrame | None = None
@@ -128,7 +139,11 @@ class FalsificationResult(Report, EvaluationResult):
             self.non_effect, self.p_cause_effect = names[cause_effect.non_effect], cause_effect.p_value.value
             self.cause_effect = cause_effect_table(cause_effect, found.level)
             self.non_effect_unlinked = [names[node] for node in cause_effect.not_dependent]
-        self.notes = self._notes(permutations_asked)
+        self.notes = [
+            *caveats(problem, found.findings, found.level, found.engine.test),
+            *self._on_relabellings(),
+            *notes,
+        ]
         self.__post_init__()
 
     def __post_init__(self) -> None:
@@ -147,6 +162,10 @@ class FalsificationResult(Report, EvaluationResult):
     def summary(self) -> Mapping[Any, Any]:
         """DoWhy's nested dict. Reading its per-permutation lists finishes any counts that stopped early."""
         return dowhy_summary(self._problem, self._found, self.lmc)
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return pair_table(self._table)
 
     @cached_property
     def minimality(self) -> pd.DataFrame:
@@ -179,50 +198,47 @@ class FalsificationResult(Report, EvaluationResult):
             )
         fit = self._found.p_fit
         comparison = f"{_share(fit)} of its nodes fit the data as well ({p_text(fit.value)})"
+        if not fit.could_reach(self.significance_level):
+            return (
+                f"{fit.total:,} relabellings are too few for level {self.significance_level:g}. Run the "
+                "check again at that level."
+            )
         if self.verdict is Verdict.CORROBORATED:
             caveat = (
-                "Yet the data contradict part of it."
+                "That does not undo what the data contradict."
                 if self.contradicted
                 else "That does not prove it right."
             )
             return f"The graph is better than random: {comparison}. {caveat}"
         if self.verdict is Verdict.FALSIFIED:
             return f"The graph is no better than random: {comparison}."
+        if fit.value <= self.significance_level:
+            return f"Although only {comparison}, that rests on too few of its statements."
         return f"The data are too weak to tell: they contradict no statement, yet {comparison}."
 
     def _sections(self) -> list[Section]:
-        headline, figures = f"Verdict: {self.verdict.upper()}.", []
-        if self.n_statements:
-            verb = "is" if self.n_contradicted == 1 else "are"
-            headline += (
-                f" {self.n_contradicted:,} of {counted(self.n_statements, 'statement')} {verb} contradicted."
-            )
-            p_values = ", ".join(p_text(getattr(self, name), name) for name in ("p_misfit", "p_lmc", "p_tpa"))
-            figures = [
-                f"Before correcting for their number, {self.n_violations:,} of "
-                f"{counted(self.n_statements, 'statement')} fail at level {self.significance_ci:g}; chance "
-                f"alone would fail about {self.n_statements * self.significance_ci:,.1f}.",
-                f"{p_values}; test: {self.test}; {counted(self.n_rows, 'row')}.",
-            ]
-        return [
-            [headline, self.reason],
-            self._worst(),
-            self._unsupported(),
-            self._pairs_of_cause(),
-            [*figures, *self.notes],
+        found, effect = self._found, self.effect
+        head: Section = [
+            lead(found.findings, self.pairs, found.level),
+            *([effect.conclusion()] if effect else []),
         ]
-
-    def _worst(self) -> Section:
-        rows = without_mirrors(self.lmc[self.lmc.contradicted])
-        lines = (
-            f"{row.x} and {row.y}{given_clause(row.given)} ({evidence(row)}"
-            + f"; on {row.n_rows:,} of {self.n_rows:,} rows" * self._lost_rows(row)
-            + ")"
-            for row in rows.itertuples()
+        head.append(
+            f"Verdict against chance: {self.verdict.upper()}. {self.reason * self.can_evaluate}".strip()
         )
-        return itemised(
-            "The graph says that these are independent, but the data show a link:", lines, len(rows), "lmc", 5
-        )
+        worst = contradictions(self._problem, self.pairs, found.engine.test.most_rows)
+        if worst and found.past_explains:
+            worst.append(
+                "Most of these vanish given the variables' own past. Try a graph with lags, as in x[t-1] "
+                "-> x, y."
+            )
+        figures = [
+            f"The pairs make {counted(self.n_statements, 'tested statement')}. Taken one by one, "
+            f"{self.n_violations:,} fail at level {found.level:g}; chance alone would fail about "
+            f"{self.n_statements * found.level:,.1f}.",
+            f"Test: {self.test}; {counted(self.n_rows, 'row')}.",
+        ] * self.can_evaluate
+        details = effect.details() if effect else []
+        return [head, worst, *details, self._unsupported(), self._pairs_of_cause(), [*figures, *self.notes]]
 
     def _unsupported(self) -> Section:
         if not self.suggestions:
@@ -247,27 +263,28 @@ class FalsificationResult(Report, EvaluationResult):
             )
         return [line]
 
-    def _notes(self, asked: int | None) -> list[str]:
-        lines, used = input_notes(self._problem.data, self.unobserved, self.graph), self.n_permutations
-        for why, count in Counter(self.untested.reason).most_common(5):
-            lines.append(f"{counted(count, 'statement')} left untested, counting neither way: {why}.")
-        if n_trivial := int((self.lmc.note == TRIVIAL).sum()):
-            lines.append(f"For {counted(n_trivial, 'statement')}, independence {TRIVIAL}.")
-        if (self._lost_rows(self.lmc) & self.lmc.violated).any():
-            lines.append(gaps_text("violations"))
-        if asked is not None and 0 < asked < used:
+    def _on_relabellings(self) -> list[str]:
+        found, asked, count, lines = self._found, self._found.asked, len(self._found.permutations), []
+        if asked is not None and 0 < asked < count:
             lines.append(
-                f"n_permutations was raised from {asked:,} to {used:,}, or it could never reach the level."
+                f"n_permutations was raised from {asked:,} to {count:,}, or it could never reach the level."
             )
-        if asked is None and used < DEFAULT_PERMUTATIONS and not self._found.permutations.exact:
-            lines.append(f"To save time, {used:,} permutations were used. Pass n_permutations for more.")
-        return [*lines, *self._found.engine.test.remarks]
-
-    def _lost_rows(self, rows: Any) -> Any:
-        return rows.n_rows < min(self.n_rows, self._found.engine.test.most_rows)
+        if (
+            asked is None
+            and count < DEFAULT_PERMUTATIONS
+            and not (found.permutations.exact or found.p_fit.stopped)
+        ):
+            lines.append(f"To save time, {count:,} permutations were used. Pass n_permutations for more.")
+        if found.n_scored < self.n_rows:
+            lines.append(
+                f"The graph was compared with its relabellings on {found.n_scored:,} random rows. Its own "
+                "statements use all."
+            )
+        return lines
 
     def _pictures(self) -> dict[str, Picture]:
-        pairs, shown = without_mirrors(self.lmc[self.lmc.contradicted].assign(given=None)), self.can_evaluate
+        effect, shown = self.effect, self.can_evaluate
+        marks = ((effect.treatment, effect.outcome), effect.threats) if effect else ((), None)
         return {
             "histogram": Picture(
                 partial(permutations.histogram, self._found, self.verdict, self.falsifiable),
@@ -276,13 +293,9 @@ class FalsificationResult(Report, EvaluationResult):
                 "better than nearly all of them, and so lies to their left.",
             ),
             "graph": Picture(
-                partial(graphs.contradictions, self.graph, pairs),
+                partial(graphs.contradictions, self.graph, self.pairs, *marks),
                 "The graph",
-                "A dotted line joins two variables that the graph calls independent, given some others, "
-                "though the data link them. The cause may be a missing or reversed edge, or a hidden "
-                "common cause."
-                if self.contradicted
-                else "Each arrow runs from cause to effect.",
+                graphs.CAPTION if self.contradicted else "Each arrow runs from cause to effect.",
             ),
             "statements": Picture(
                 partial(statements.worst_statements, self.lmc, self.significance_ci),
@@ -300,6 +313,11 @@ class FalsificationResult(Report, EvaluationResult):
 
     def _tables(self) -> list[Table]:
         return [
+            Table(
+                "Pairs",
+                lambda: self.pairs,
+                "Each pair that the graph calls unlinked, by its worst statement.",
+            ),
             Table(
                 "Statements (lmc)",
                 lambda: self.lmc,

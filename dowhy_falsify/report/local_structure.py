@@ -14,7 +14,7 @@ from dowhy_falsify.report.html import Table
 from dowhy_falsify.report.phrases import Section, input_notes, itemised
 from dowhy_falsify.report.plots import Picture, graphs
 from dowhy_falsify.report.plots.canvas import GREY, RED
-from dowhy_falsify.report.ravel import fewer_rows_text, link_text, search_text, untestable_text
+from dowhy_falsify.report.ravel import link_text, search_text, untestable_text
 from dowhy_falsify.report.tables import link_table
 from dowhy_falsify.words import arrow, counted, listed
 
@@ -82,7 +82,7 @@ class LocalStructureResult(Report):
 
         self.guarantee = (
             f"If the graph is right, the chance that any pair is reported is at most {100 * self.alpha:g}% "
-            "(the family-wise error rate, by Holm's correction). This assumes independent rows and a test "
+            "(the family-wise error rate, by Holm's correction). This assumes a test "
             f"that is valid for these data. {search_text(search.plan)} A pair that is absent is not "
             "shown to be unrelated."
         )
@@ -90,10 +90,10 @@ class LocalStructureResult(Report):
         self.notes = input_notes(problem.data, self.unobserved, self.graph)
         if lost := untestable_text(found.claims, "{x} with {y}"):
             self.notes.append(f"A set that could not be tested counts as p = 1, and so spared {lost}.")
-        self.notes += [*fewer_rows_text(self.missing.n_rows, search), *test.remarks]
+        self.notes += test.remarks
 
     def _sections(self) -> list[Section]:
-        around = "every node" if len(self.nodes) == len(self.column_types) else listed(self.nodes)
+        around = "every node" if len(self.nodes) >= len(self.column_types) else listed(self.nodes)
         missing = (
             f"{row.x} and {row.y} {_ROLES[row.role]} ({link_text(row.strength, row.p_adjusted)})"
             for row in self.missing.itertuples()

@@ -30,17 +30,22 @@ def evidence(row: Any, adjusted: bool = True) -> str:
     p_value = p_text(row.p_adjusted, "adjusted p") if adjusted else p_text(row.p_value)
     if math.isnan(row.strength):
         return p_value
-    word = next((word for word, (_, top) in STRENGTHS.items() if row.strength < top), "strong")
+    sign = {1: ", positive", -1: ", negative"}.get(getattr(row, "sign", 0) * (row.strength_low > 0), "")
     return (
-        f"{word}: strength {row.strength:.2f}, {row.strength_low:.2f} to {row.strength_high:.2f}; {p_value}"
+        f"{size_word(row.strength)}{sign}: strength {row.strength:.2f}, {row.strength_low:.2f} to "
+        f"{row.strength_high:.2f}; {p_value}"
     )
+
+
+def size_word(strength: float) -> str:
+    return next((word for word, (_, top) in STRENGTHS.items() if strength < top), "strong")
 
 
 def input_notes(
     data: Dataset, left_out: Mapping[Hashable, str], graph: nx.DiGraph | None = None
 ) -> list[str]:
     """How the table and any graph were read, with one sentence for each reason to leave something out."""
-    lines = [_types_text(data.types)]
+    lines = [_types_text(data.types), *data.notes, *rows_notes(data)]
     for reason in dict.fromkeys(left_out.values()):
         names = listed([name for name in left_out if left_out[name] == reason], 20)
         lines.append(f"{'Left out' if graph is None else 'Unobserved'} ({reason}): {names}.")
@@ -52,22 +57,40 @@ def input_notes(
     return lines
 
 
+def rows_notes(data: Dataset) -> list[str]:
+    """What was found or told of how the rows relate."""
+    relations, lines = data.relations, []
+    worth = (
+        f"For finding a link, the {data.n_rows:,} are worth about {float(f'{data.worth:.2g}'):,.0f} "
+        "independent ones."
+    )
+    if relations.found:
+        allowed = (
+            " The tests allow for that. "
+            + worth
+            + " To take them as independent, pass cluster=None and time=None."
+        )
+        lines.append(f"The rows {listed(relations.found)}.{allowed * relations.related}")
+    if relations.weights is not None:
+        lines.append(f"The rows are weighted. {worth * (not relations.related)}".strip())
+    if relations.witnesses is not None:
+        lines.append(
+            "The gaps follow other columns, so a link must also show once the complete rows are weighted "
+            "to stand for all."
+        )
+    return lines
+
+
 def _types_text(types: Mapping[Hashable, str]) -> str:
     by_kind = {kind: [name for name in types if types[name] == kind] for kind in sorted(set(types.values()))}
     if len(by_kind) == 1:
         return f"All {len(types)} columns are {next(iter(by_kind))}."
-    rarer, commoner = sorted(by_kind, key=lambda kind: len(by_kind[kind]))
+    *rarer, commonest = sorted(by_kind, key=lambda kind: len(by_kind[kind]))
     others = (
-        listed(by_kind[commoner]) if len(by_kind[commoner]) <= 7 else f"the other {len(by_kind[commoner])}"
+        listed(by_kind[commonest]) if len(by_kind[commonest]) <= 7 else f"the other {len(by_kind[commonest])}"
     )
-    return f"{rarer.capitalize()} columns: {listed(by_kind[rarer], 40)}. {commoner.capitalize()}: {others}."
-
-
-def gaps_text(findings: str) -> str:
-    return (
-        f"Some {findings} were found on fewer rows, because of gaps. Gaps that do not fall completely at "
-        "random can create a dependence."
-    )
+    named = "".join(f"{kind.capitalize()} columns: {listed(by_kind[kind], 40)}. " for kind in rarer)
+    return f"{named}{commonest.capitalize()}: {others}."
 
 
 def itemised(title: str, items: Iterable[str], count: int, table: str, most: int = 10) -> Section:

@@ -15,7 +15,7 @@ from dowhy_falsify.discovery.search import Search, Stage
 from dowhy_falsify.independence.batch import TRIVIAL
 from dowhy_falsify.report.base import Report
 from dowhy_falsify.report.html import Table
-from dowhy_falsify.report.phrases import Section, gaps_text, input_notes, p_text
+from dowhy_falsify.report.phrases import Section, input_notes, p_text
 from dowhy_falsify.report.plots import Picture, graphs
 from dowhy_falsify.report.plots.canvas import BLUE, GREY
 from dowhy_falsify.report.tables import link_table
@@ -88,10 +88,10 @@ class RavelResult(Report):
         self.guarantee = (
             f"The chance that any variable reported is {wrong} of {self.target} is at most "
             f"{100 * self.alpha:g}% (the family-wise error rate, by {_CORRECTIONS[correction]}). "
-            f"This assumes independent rows and {test.assumes}. {search_text(search.plan)} "
+            f"This assumes {test.assumes}. {search_text(search.plan)} "
             f"A variable that is absent is not shown to be unrelated to {self.target}."
         )
-        self.notes = [*input_notes(data, self.left_out), *self._caveats(found, search), *test.remarks]
+        self.notes = [*input_notes(data, self.left_out), *self._caveats(found), *test.remarks]
         self._what = "Neighbours" if self.kind == "neighbours" else "Markov boundary"
         self._colour = BLUE if self.variables else GREY
 
@@ -122,7 +122,7 @@ class RavelResult(Report):
             table = table.assign(mean=mean, low=mean - self.margin, high=mean + self.margin)
         return table[["given", *shown, "n_rows", "note"]].set_axis([s.y for s in stage.findings.statements])
 
-    def _caveats(self, found: Discovery, search: Search) -> list[str]:
+    def _caveats(self, found: Discovery) -> list[str]:
         lines = []
         if lost := untestable_text(found.first, "{y}"):
             lines.append(
@@ -147,9 +147,7 @@ class RavelResult(Report):
                 f"Dropped because other columns fix them or {self.target} exactly, so the data cannot tell "
                 f"which is the neighbour: {listed(fixed)}. Leave out columns that are computed from others."
             )
-        if self.margin is None:
-            lines += fewer_rows_text(self.table.n_rows[self.table.kept], search)
-        elif not self.variables:
+        if self.margin is not None and not self.variables:
             lines.append(
                 f"The intervals reach {self.margin:.2g} to either side of means that lie between -1 and 1. "
                 "The "
@@ -215,12 +213,6 @@ def untestable_text(stage: Stage, form: str) -> str:
         form.format(x=names[x], y=names[y]) for x, y, _ in compress(stage.findings.statements, ~found.tested)
     ]
     return f"{listed(dict.fromkeys(lost))} ({found.note[~found.tested][0]})" if lost else ""
-
-
-def fewer_rows_text(n_rows: Any, search: Search) -> list[str]:
-    if not (n_rows < min(search.data.n_rows, search.engine.test.most_rows)).any():
-        return []
-    return [gaps_text("links")]
 
 
 def link_text(strength: float, p_adjusted: float) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import networkx as nx
@@ -11,15 +12,17 @@ import pandas as pd
 
 from dowhy_falsify.independence import Findings, IndependenceTest
 from dowhy_falsify.io.problem import Problem
-from dowhy_falsify.repair.effect import Effect
+from dowhy_falsify.repair.estimands import Estimand
+from dowhy_falsify.repair.estimates import Estimate
 from dowhy_falsify.repair.procedure import Repair, Witnesses
 from dowhy_falsify.repair.space import Edge
 from dowhy_falsify.report.base import Report
+from dowhy_falsify.report.estimates import effect_title, estimate_table, estimate_text, estimates_caveat
 from dowhy_falsify.report.html import Table
 from dowhy_falsify.report.phrases import Section, evidence, given_clause, input_notes, itemised, p_text
 from dowhy_falsify.report.plots import Picture, graphs
 from dowhy_falsify.report.plots.canvas import AMBER, BLUE
-from dowhy_falsify.report.tables import independence_table, statement_table
+from dowhy_falsify.report.tables import independence_table, pair_table, statement_table
 from dowhy_falsify.words import arrow, counted, listed
 
 _DIRECTIONS = {
@@ -33,7 +36,7 @@ _HIDDEN_CAUSES = {
 _NUMBERS = ["strength", "strength_low", "strength_high", "p_value", "p_adjusted"]
 _EDIT_COLUMNS = ["action", "source", "target", "basis", *_NUMBERS, "n_rows"]
 _EDIT_COLUMNS += ["direction", "hidden_cause", "x", "y", "given"]
-_BASES = ("confirmed", "constraint", "unsupported", "unconfirmed")
+_BASES = ("confirmed", "moved", "constraint", "unsupported", "unconfirmed")
 
 
 class RepairResult(Report):
@@ -44,10 +47,10 @@ class RepairResult(Report):
     edits : pandas.DataFrame
         One row per edit, the best supported first. ``action`` is "add", "remove" or "reverse".
         ``source -> target`` is the edge added, or the edge of the given graph that is removed or reversed.
-        ``basis`` is "confirmed", "constraint" or "unsupported". The strength and p-values are those of
-        "``x`` is independent of ``y`` given ``given``". ``direction`` says what directs a new edge: "data",
-        "other edges", "constraints" or "undecided". ``hidden_cause`` says how a hidden common cause does in
-        place of an added edge: "possible", "simpler" or "fits worse".
+        ``basis`` is "confirmed", "constraint", "unsupported" or, for a lag, "moved". The strength and
+        p-values are those of "``x`` is independent of ``y`` given ``given``". ``direction`` says what directs
+        a new edge: "data", "other edges", "constraints" or "undecided". ``hidden_cause`` says how a hidden
+        common cause does in place of an added edge: "possible", "simpler" or "fits worse".
     unconfirmed : pandas.DataFrame
         Edits that are not applied: those that the held-out rows did not confirm, and the removals that
         the option ``removals`` held back.
@@ -76,11 +79,11 @@ class RepairResult(Report):
         test: IndependenceTest,
         alpha: float,
         ends: tuple[int, int] | None,
-        effects: Sequence[Effect],
+        effects: Sequence[tuple[Estimand | None, Estimate]],
         notes: Sequence[str],
     ) -> None:
         names = problem.names
-        self._data = problem.data
+        self._data, self._effect_title = problem.data, effect_title(problem.data, *ends) if ends else ""
         self.alpha, self.test, self.notes = alpha, test.name, [*notes, *test.remarks]
         self.n_rows, self.n_held_out = problem.data.n_rows, found.n_held_out
         self.column_types, self.unobserved = problem.data.types, problem.unobserved
@@ -102,7 +105,7 @@ class RepairResult(Report):
         return [self._headline(), self._edits(), self._estimates(), notes]
 
     def _headline(self) -> Section:
-        before, after = (int(table.contradicted.sum()) for table in (self.lmc, self.remaining))
+        before, after = (int(pair_table(own).contradicted.sum()) for own in (self.lmc, self.remaining))
         counts = self.edits.action.value_counts()
         kinds = {"add": "addition", "reverse": "reversal", "remove": "removal"}
         made = listed(counted(counts[action], noun) for action, noun in kinds.items() if action in counts)
@@ -112,11 +115,13 @@ class RepairResult(Report):
             lines.append(f"The graph{constrained} claims no independence, so the data cannot contradict it.")
         else:
             lines.append(
-                f"The data contradict {before or 'none'} of the {counted(len(self.lmc), 'statement')} of the "
-                f"graph{constrained}."
+                f"The data contradict {before or 'none'} of the "
+                f"{counted(len(pair_table(self.lmc)), 'unlinked pair')} of the graph{constrained}."
             )
         if made and (before or after):
-            lines[-1] += f" After the repair they contradict {after or 'none'} of {len(self.remaining):,}."
+            lines[-1] += (
+                f" After the repair they contradict {after or 'none'} of {len(pair_table(self.remaining)):,}."
+            )
         if after:
             lines.append(
                 "What remains may need more rows, more edits or a variable that the graph lacks."
@@ -128,6 +133,7 @@ class RepairResult(Report):
     def _edits(self) -> Section:
         titles = {
             "confirmed": f"Confirmed on {counted(self.n_held_out, 'row')} that the search did not see:",
+            "moved": "Replaced by one of those, at another lag:",
             "constraint": "Called for by your constraints:",
             "unsupported": "Unsupported by the data, which does not show that the effect is absent:",
         }
@@ -151,24 +157,13 @@ class RepairResult(Report):
     def _estimates(self) -> Section:
         if self.estimates.empty:
             return []
-        data = self._data
-        cause, effect = (data.levels[data.names.index(end)] for end in (self.treatment, self.outcome))
-        change = f"one more unit of {self.treatment}" if cause is None else str(self.treatment)
-        if cause is not None and len(cause) == 2:
-            change += f" = {cause[1]} against {cause[0]}"
-        binary = effect is not None and len(effect) == 2
-        target = f"the chance of {self.outcome} = {effect[1]}" if effect and binary else self.outcome
         items = []
         for row in self.estimates.itertuples():
             turned = listed(arrow(*edge) for edge in row.flipped)
-            items.append(f"{f'if instead {turned}' if turned else f'{row.graph} graph'}: {_estimate(row)}.")
-        lines: Section = [f"Effect of {change} on {target}:", items]
-        if self.estimates.low.notna().any():
-            lines.append(
-                "These are DoWhy's linear regressions. Each 95% interval takes its graph as right and the "
-                "effects as linear."
+            items.append(
+                f"{f'if instead {turned}' if turned else f'{row.graph} graph'}: {estimate_text(row)}."
             )
-        return lines
+        return [self._effect_title, items, *estimates_caveat(self.estimates)]
 
     def _pictures(self) -> dict[str, Picture]:
         caption = "Grey arrows are the given graph's. Coloured lines are the suggested edits."
@@ -206,18 +201,11 @@ def _reason(row: Any) -> str:
     )
 
 
-def _estimate(row: Any) -> str:
-    if row.adjustment_set is None:
-        return f"{'not estimated' if math.isnan(row.estimate) else '0'}, as {row.note}"
-    adjusting = f"adjusting for {listed(row.adjustment_set, 20) or 'nothing'}"
-    if row.note:
-        return f"identified by {adjusting}, but not estimated ({row.note})"
-    return f"{row.estimate:.3g} ({row.low:.3g} to {row.high:.3g}), {adjusting}"
-
-
 def _named_graph(problem: Problem, indexed: nx.DiGraph) -> nx.DiGraph:
     graph = nx.create_empty_copy(problem.graph)
-    graph.add_edges_from((problem.names[a], problem.names[b]) for a, b in sorted(indexed.edges))
+    edges = ((problem.names[a], problem.names[b]) for a, b in sorted(indexed.edges))
+    graph.add_edges_from(edge for edge in edges if not isinstance(edge[0], frozenset))
+    graph.remove_nodes_from([node for node, lag in graph.nodes(data="lag") if lag and not graph.degree(node)])
     undirected = problem.graph.graph.get("undirected_edges", ())
     graph.graph["undirected_edges"] = [edge for edge in undirected if graph.has_edge(*edge)]
     return graph
@@ -247,7 +235,7 @@ def _edit_tables(problem: Problem, found: Repair, alpha: float) -> tuple[pd.Data
         )
 
     # An added edge may have been turned since, or have taken the place of a reversal and its statement.
-    confirmed = {edge: figures for edge, figures in proposed.items() if figures["p_adjusted"] <= alpha}
+    confirmed = dict(compress(proposed.items(), found.proposed.findings.established(alpha)))
     backing = {frozenset((figures["x"], figures["y"])): figures for figures in confirmed.values()}
     backing |= {frozenset(names[end] for end in edge): figures for edge, figures in confirmed.items()}
     edits = []
@@ -258,7 +246,14 @@ def _edit_tables(problem: Problem, found: Repair, alpha: float) -> tuple[pd.Data
             edits.append(row(edge, "confirmed", backing[frozenset(names[end] for end in edge)]))
     for edge in sorted(edge for edge in given - repaired if edge[::-1] not in repaired):
         figures = removed.get(edge, {})
-        edits.append(row(edge, "unsupported" if figures else "constraint", figures, removal=True))
+        edits.append(
+            row(
+                edge,
+                "moved" if edge in found.moved else "unsupported" if figures else "constraint",
+                figures,
+                removal=True,
+            )
+        )
     failed = [row(e, "unconfirmed", figures) for e, figures in proposed.items() if e not in confirmed]
     failed += [
         row(e, "unsupported", figures, removal=True) for e, figures in removed.items() if e in repaired
@@ -281,19 +276,16 @@ def _ranked(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(_NUMBERS, float) | {"n_rows": int})
 
 
-def _estimate_table(problem: Problem, found: Repair, effects: Sequence[Effect]) -> pd.DataFrame:
-    names, rows, shown = problem.names, [], set()
-    shapes = [
-        ("given", problem.indexed),
-        ("repaired", found.graph),
-        *(("alternative", own) for own in found.rivals),
+def _estimate_table(
+    problem: Problem, found: Repair, effects: Sequence[tuple[Estimand | None, Estimate]]
+) -> pd.DataFrame:
+    """The given graph, the repaired one, and each alternative that needs another estimand."""
+    names, graphs = problem.names, [found.graph, found.graph, *found.rivals]
+    kept = [
+        i for i, effect in enumerate(effects) if i < 2 or effect[0] not in [own for own, _ in effects[1:i]]
     ]
-    for (label, graph), effect in zip(shapes, effects, strict=False):
-        if (answer := (effect.adjustment_set, effect.note)) in shown:
-            continue
-        if label != "given":
-            shown.add(answer)
-        turned = sorted(graph.edges - found.graph.edges) if label == "alternative" else []
-        adjusted = None if (own := effect.adjustment_set) is None else tuple(names[z] for z in own)
-        rows.append((label, tuple((names[a], names[b]) for a, b in turned), adjusted, *effect[1:]))
-    return pd.DataFrame(rows, columns=["graph", "flipped", *Effect._fields])
+    flipped = [
+        tuple((names[a], names[b]) for a, b in sorted(graphs[i].edges - found.graph.edges)) for i in kept
+    ]
+    labels = [("given", "repaired", "alternative")[min(i, 2)] for i in kept]
+    return estimate_table([effects[i] for i in kept], names, graph=labels, flipped=flipped)

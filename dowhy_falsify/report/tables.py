@@ -11,13 +11,21 @@ from dowhy_falsify.discovery.search import Stage
 from dowhy_falsify.independence import Findings
 
 
-def independence_table(findings: Findings, level: float) -> pd.DataFrame:
+def independence_table(findings: Findings, level: float, **more: Any) -> pd.DataFrame:
     """Claims of independence: contradicted ones first, then violated ones, the strongest leading each."""
     found = findings.outcomes
     violated, contradicted = found.plain_p <= level, findings.established(level)
     # Rounded, so that rounding errors cannot reorder statements of equal strength.
     order = np.lexsort([found.p_value, -found.strength.round(9), ~violated, ~contradicted, ~found.tested])
-    return statement_table(findings, order, violated=violated, contradicted=contradicted, negligible=(findings.p_adjusted <= level) & ~contradicted, sign=found.sign.astype(int))
+    return statement_table(
+        findings,
+        order,
+        violated=violated,
+        contradicted=contradicted,
+        negligible=(findings.p_adjusted <= level) & ~contradicted,
+        sign=found.sign.astype(int),
+        **more,
+    )
 
 
 def dependence_table(findings: Findings, level: float) -> pd.DataFrame:
@@ -73,8 +81,9 @@ def statement_table(findings: Findings, order: Ints | slice = slice(None), **mor
     return pd.DataFrame({name: column[order] for name, column in columns.items()}, copy=False)
 
 
-def without_mirrors(statements: pd.DataFrame) -> pd.DataFrame:
-    """A graph may claim both that x is independent of y and that y is of x. Keep the first."""
-    keys = zip(statements.x.tolist(), statements.y.tolist(), statements.given.tolist(), strict=True)
-    repeated = pd.Series([(frozenset((x, y)), given) for x, y, given in keys], dtype=object).duplicated()
-    return statements[~repeated.to_numpy()]
+def pair_table(statements: pd.DataFrame) -> pd.DataFrame:
+    """The first row for each pair. A graph may claim both that x is independent of y and that y is of x."""
+    pairs = pd.Series(
+        list(map(frozenset, zip(statements.x.tolist(), statements.y.tolist(), strict=True))), dtype=object
+    )
+    return statements[~pairs.duplicated().to_numpy()].reset_index(drop=True)

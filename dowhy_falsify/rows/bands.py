@@ -31,8 +31,8 @@ class View(NamedTuple):
 
 class Bands:
     def __init__(self, relations: Relations, n_rows: int) -> None:
-        self._means, self._cosines, keys, spans = [], [], [], []
-        spent = 0
+        self._means: list[sparse.csr_array] = []
+        self._cosines, keys, spans = [], [], []
         for grouping in relations.groups:
             codes = compact(grouping.codes)
             sizes = np.bincount(codes)
@@ -43,11 +43,14 @@ class Bands:
             self._cosines.append(_Cosines(np.arange(len(sizes))) if grouping.ordered else None)
             keys.append(np.floor(np.log2(sizes)))
             spans.append(count)
-            spent += count
-        self._cosines.append(None if relations.position is None else _Cosines(relations.position, relations.unit))
+        self._cosines.append(
+            None if relations.position is None else _Cosines(relations.position, relations.unit)
+        )
         self._ends = np.cumsum([0, *map(len, keys), n_rows])
-        bands, shares = [], []
-        for cosines, key, span in zip(self._cosines, [*keys, np.zeros(n_rows)], [*spans, n_rows - spent], strict=True):
+        bands, shares = list[Ints](), []
+        for cosines, key, span in zip(
+            self._cosines, [*keys, np.zeros(n_rows)], [*spans, n_rows - sum(spans)], strict=True
+        ):
             bands.append(_merged(cosines.bands if cosines else key) + (bands[-1].max() + 1 if bands else 0))
             shares.append(np.full(len(key), max(span, 0) / len(key)))
         band = np.concatenate(bands)
@@ -63,7 +66,10 @@ class Bands:
             rest -= means.T @ parts[-1]
         for means in self._means * (_SWEEPS * (len(self._means) > 1)):
             rest -= means.T @ (means @ rest)
-        turned = [own.forward(part.T) if own else part.T for own, part in zip(self._cosines, [*parts, rest], strict=True)]
+        turned = [
+            own.forward(part.T) if own else part.T
+            for own, part in zip(self._cosines, [*parts, rest], strict=True)
+        ]
         return np.hstack(turned).take(self._order, axis=1)
 
     def backward(self, coordinates: Floats) -> Floats:
@@ -71,7 +77,9 @@ class Bands:
         whole = np.empty_like(coordinates)
         whole[:, self._order] = coordinates
         parts = [whole[:, start:stop] for start, stop in pairwise(self._ends)]
-        *parts, rows = (own.backward(part) if own else part for own, part in zip(self._cosines, parts, strict=True))
+        *parts, rows = (
+            own.backward(part) if own else part for own, part in zip(self._cosines, parts, strict=True)
+        )
         return rows + sum(part @ means for part, means in zip(parts, self._means, strict=True))
 
     def energies(self, coordinates: Floats) -> Floats:
@@ -91,7 +99,9 @@ class Bands:
         by_rows = a.squares @ b.squares.T + 1e-100
         evenly = np.outer(a.energies.sum(axis=1), b.energies.sum(axis=1)) / n_rows + 1e-100
         by_band = (a.energies / df) @ b.energies.T / evenly
-        by_coordinate = (a.powers * (self.counts / df).repeat(self.counts)) @ b.powers.T / np.maximum(by_rows, evenly)
+        by_coordinate = (
+            (a.powers * (self.counts / df).repeat(self.counts)) @ b.powers.T / np.maximum(by_rows, evenly)
+        )
         return np.maximum(by_band, 1e-3 if a is b else by_coordinate + 1e-3)
 
 

@@ -41,16 +41,28 @@ def centred(columns: Floats, codes: Ints) -> tuple[Floats, Floats]:
 
 
 def share_groups(columns: Floats, codes: Ints, spent: int = 0, rough: bool = False) -> bool:
-    """An F-test for each probe. If ``rough``, neighbouring codes must differ as others do, unlike a measurement's."""
+    """An F-test for each probe.
+
+    If ``rough``, neighbouring codes must differ as others do, unlike a measurement's.
+    """
     sizes, (within, means) = np.bincount(codes), centred(columns, codes)
     df, df_within = max(len(sizes) - 1 - spent, 1), max(len(codes) - len(sizes), 1)
     between, noise = means**2 @ sizes / df, np.vecdot(within, within) / df_within + 1e-12
-    matters = (between - noise) ** 2 * df > _MATTERS * len(codes) * (np.vecdot(columns, columns) / len(codes)) ** 2
+    matters = (between - noise) ** 2 * df > _MATTERS * len(codes) * (
+        np.vecdot(columns, columns) / len(codes)
+    ) ** 2
     p_values = fdtrc(df, df_within, between / noise)
     if rough:
         steps = np.diff(means) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1])
-        matters &= (matters & (p_values < _LEVEL / len(columns)) & (steps.mean(axis=1) > 0.4 * between + 0.6 * noise)).any()
+        matters &= steps.mean(axis=1) > 0.3 * between + 0.7 * noise
     return _shared(p_values, matters)
+
+
+def graded(values: Floats, codes: Ints) -> bool:
+    """Whether some column only ever rises, or falls, with these whole numbers: they then measure something."""
+    steps = np.diff(values[:, codes.argsort()])
+    rises, falls = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
+    return bool(((np.minimum(rises, falls) == 0) & (rises + falls > 1) & (rises + falls <= codes.max())).any())
 
 
 def drift(columns: Floats) -> bool:
@@ -69,7 +81,10 @@ def drift(columns: Floats) -> bool:
 
 
 def persist(columns: Floats, blocks: Ints, order: int) -> bool:
-    """Whether next rows are closer than farther ones within blocks. Differences of order 2 ignore any smooth curve."""
+    """Whether next rows are closer than farther ones within blocks.
+
+    Differences of order 2 ignore any smooth curve.
+    """
     far = 4 - order
     inside = blocks[order * far :] == blocks[: -order * far]
     near, wide = np.diff(columns, order)[:, order - 1 :], columns
@@ -81,19 +96,26 @@ def persist(columns: Floats, blocks: Ints, order: int) -> bool:
 
 
 def in_sequence(columns: Floats, keys: Floats, unordered: Mask, blocks: Ints) -> bool:
-    """Whether the rows' order within ``blocks`` tells more than that they were sorted by some of the ``keys``."""
+    """Whether the rows' order within ``blocks`` tells more than that they were sorted by some of
+    the ``keys``.
+    """
     n_rows, sorted_by = len(blocks), []
     while (inside := blocks[1:] == blocks[:-1]).sum() >= _ROWS_PER_BLOCK:
         steps = np.diff(keys)[:, inside]
         ups, downs = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
-        fits = ((ups == 0) != (downs == 0)) | (20 * np.minimum(ups, downs) < np.maximum(ups, downs) - inside.sum() / 2)
+        fits = ((ups == 0) != (downs == 0)) | (
+            20 * np.minimum(ups, downs) < np.maximum(ups, downs) - inside.sum() / 2
+        )
         for i in np.flatnonzero(unordered & (ups > 0) & (ups + downs < inside.sum() / 2)):
             both = blocks * (np.nanmax(keys[i]) + 2) + np.nan_to_num(keys[i], nan=-1)
             fits[i] = n_runs(both) == len(np.unique(both))
         if not fits.any():
             break
         sorted_by.append(np.flatnonzero(fits)[(ups + downs)[fits].argmin()])
-        coarser, blocks = blocks, np.cumsum([0, *(~inside | (np.nan_to_num(np.diff(keys[sorted_by[-1]])) != 0))])
+        coarser, blocks = (
+            blocks,
+            np.cumsum([0, *(~inside | (np.nan_to_num(np.diff(keys[sorted_by[-1]])) != 0))]),
+        )
     n_blocks = blocks[-1] + 1
     if n_blocks * _ROWS_PER_BLOCK <= n_rows:
         return drift(centred(columns, blocks)[0] if n_blocks > 1 else columns)
@@ -109,14 +131,21 @@ def repeats(values: Floats, numeric: Mask) -> Ints | None:
     steps = np.diff(np.sort(values), axis=1)
     n_values, n_ties = 1 + (steps > 0).sum(axis=1), (steps == 0).sum(axis=1)
     fine = numeric & (n_values >= 20)
-    for u in sorted(np.flatnonzero(fine & (n_ties >= max(10, _MATTERS * n_rows))), key=lambda u: -n_values[u]):
+    for u in sorted(
+        np.flatnonzero(fine & (n_ties >= max(10, _MATTERS * n_rows))), key=lambda u: -n_values[u]
+    ):
         order = values[u].argsort()
-        tied, apart = (np.flatnonzero(where)[:: 1 + where.sum() // 500] for where in (steps[u] == 0, steps[u] > 0))
+        tied, apart = (
+            np.flatnonzero(where)[:: 1 + where.sum() // 500] for where in (steps[u] == 0, steps[u] > 0)
+        )
         same = (values[:, order[tied]] == values[:, order[tied + 1]]).mean(axis=1) > 0.97
         jumps = values[:, order[apart + 1]] - values[:, order[apart]]
         # Another column follows this one, yet is no smooth function of it.
         rough = (np.diff(np.sign(np.nan_to_num(jumps)), axis=1) != 0).mean(axis=1) > 0.4
-        if len(np.unique(values[u, order[tied]])) >= 10 and (same & rough & ~np.isnan(jumps).any(axis=1)).any():
+        if (
+            len(np.unique(values[u, order[tied]])) >= 10
+            and (same & rough & ~np.isnan(jumps).any(axis=1)).any()
+        ):
             return np.flatnonzero(same)
     if n_ties.min() < 10:
         return None

@@ -16,7 +16,9 @@ _FEWEST_GROUPS = 10  # a label with fewer is more likely a cause that the graph 
 _MOST_GROUPINGS = 4
 _MOST_ROWS = 30_000  # enough to see any structure that matters
 _ID = re.compile(r"(?i:(?:.*[ _.])?id)|.*[a-z]I[dD]")
-_LABEL = re.compile(r"(?i)cluster|group|unit|subject|participant|patient|person|household|school|site|firm|store")
+_LABEL = re.compile(
+    r"(?i)cluster|group|unit|subject|participant|patient|person|household|school|site|firm|store"
+)
 
 
 @dataclass
@@ -40,7 +42,9 @@ def named_as_label(name: Hashable) -> bool:
 
 def codes_of(label: pd.Series) -> Ints:
     """In the order of the labels. A row without one is a group of its own."""
-    codes = pd.factorize(label.astype(str).where(label.notna()) if label.dtype == object else label, sort=True)[0]
+    codes = pd.factorize(
+        label.astype(str).where(label.notna()) if label.dtype == object else label, sort=True
+    )[0]
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
@@ -49,7 +53,13 @@ def labels_in(columns: Mapping[Hashable, pd.Series], fewest: int = _FEWEST_GROUP
     found = {}
     for name, column in columns.items():
         whole = column.dtype.kind != "f" or not (column.iloc[:200] % 1 > 0).any()
-        if whole and column.dtype.kind != "b" and column.notna().mean() > 0.98 and not is_time(name, column) and isinstance(column.iloc[0], Hashable):
+        if (
+            whole
+            and column.dtype.kind != "b"
+            and column.notna().mean() > 0.98
+            and not is_time(name, column)
+            and isinstance(column.iloc[0], Hashable)
+        ):
             codes = codes_of(column)
             if fewest <= column.nunique() and codes.max() < 0.9 * len(codes):
                 found[name] = codes
@@ -62,10 +72,17 @@ def find_relations(clues: Clues) -> Relations:
         return Relations()
     head = slice(_MOST_ROWS)
     columns = evidence.probes(clues.values[:, head])
-    groups = _groups(clues, columns) if clues.clusters is None else {n: codes_of(c) for n, c in clues.clusters.items()}
+    groups = (
+        _groups(clues, columns)
+        if clues.clusters is None
+        else {n: codes_of(c) for n, c in clues.clusters.items()}
+    )
     found = [f"share {name} ({codes.max() + 1:,} groups)" for name, codes in groups.items()]
     clues.sources |= groups.keys()
-    if clues.clusters is None and (same := evidence.repeats(clues.values[:, head], clues.numeric)) is not None:
+    if (
+        clues.clusters is None
+        and (same := evidence.repeats(clues.values[:, head], clues.numeric)) is not None
+    ):
         codes = evidence.row_codes(clues.values[same])
         if not any(follows(own, codes) and own.max() == codes.max() for own in groups.values()):
             groups[None] = codes
@@ -90,7 +107,9 @@ def find_relations(clues: Clues) -> Relations:
     if position is not None and unit is None:
         cycles = evidence.cycles(clues.values[:, position.argsort()])
         cycles = None if cycles is None else cycles[:, position]
-    return Relations(tuple(sorted(groupings, key=lambda own: own.codes.max())), position, unit, cycles, found=tuple(found))
+    return Relations(
+        tuple(sorted(groupings, key=lambda own: own.codes.max())), position, unit, cycles, found=tuple(found)
+    )
 
 
 def _groups(clues: Clues, columns: Floats) -> dict[Hashable, Ints]:
@@ -100,25 +119,35 @@ def _groups(clues: Clues, columns: Floats) -> dict[Hashable, Ints]:
         own = compact(codes[: columns.shape[1]])
         coarser = [other.max() + 1 for other in groups.values() if follows(other, codes)]
         rough = clues.spare[name].dtype.kind in "iuf" and not _ID.fullmatch(str(name))
-        if rough and not named_as_label(name) and codes.max() + 1 < 2 * _FEWEST_GROUPS:
-            continue  # more likely a count or a rating
-        if max(coarser, default=0) <= codes.max() and evidence.share_groups(columns, own, max(coarser, default=0), rough):
+        if rough and codes.max() < 2 * _FEWEST_GROUPS and evidence.graded(clues.values[:, : len(own)], own):
+            continue
+        if max(coarser, default=0) <= codes.max() and evidence.share_groups(
+            columns, own, max(coarser, default=0), rough
+        ):
             groups[name], columns = codes, evidence.centred(columns, own)[0]
     return dict(list(groups.items())[-_MOST_GROUPINGS:])
 
 
 def _times(clues: Clues) -> dict[Hashable, pd.Series]:
     """Dates before numbers, the finest first, and those outside the graph before its own."""
-    found = {name: own for name, own in {**clues.spare, **clues.used}.items() if is_time(name, own) and own.notna().all()}
+    found = {
+        name: own
+        for name, own in {**clues.spare, **clues.used}.items()
+        if is_time(name, own) and own.notna().all()
+    }
     return dict(sorted(found.items(), key=lambda item: (item[0] in clues.used, -item[1].nunique())))
 
 
 def unit_of(times: Ints, labels: list[Ints]) -> Ints | None:
     """The coarsest label within which no time repeats."""
-    return next((own for own in labels if len(np.unique(own * (times.max() + 1) + times)) == len(times)), None)
+    return next(
+        (own for own in labels if len(np.unique(own * (times.max() + 1) + times)) == len(times)), None
+    )
 
 
-def _in_time(clues: Clues, name: Hashable, times: Ints, labels: list[Ints]) -> tuple[list[Grouping], Ints | None, Ints | None]:
+def _in_time(
+    clues: Clues, name: Hashable, times: Ints, labels: list[Ints]
+) -> tuple[list[Grouping], Ints | None, Ints | None]:
     """The periods if rows share them, then each row's position and unit if the rows form series."""
     told = clues.time is not None
     if times.max() + 1 > 0.9 * len(times):
@@ -126,9 +155,12 @@ def _in_time(clues: Clues, name: Hashable, times: Ints, labels: list[Ints]) -> t
         serial = told or evidence.drift(evidence.probes(clues.values[:, order[:_MOST_ROWS]]))
         return [], order.argsort() if serial else None, None
     periods = []
-    if told or (name not in clues.used and evidence.share_groups(evidence.probes(clues.values[:, :_MOST_ROWS]), compact(times[:_MOST_ROWS]))):
-        periods = [Grouping(times, ordered=True)]
     unit = unit_of(times, labels)
+    if told or (
+        name not in clues.used and (unit is not None or times.max() + 1 >= _FEWEST_GROUPS)
+        and evidence.share_groups(evidence.probes(clues.values[:, :_MOST_ROWS]), compact(times[:_MOST_ROWS]))
+    ):
+        periods = [Grouping(times, ordered=True)]
     if unit is None and clues.clusters is None:
         unit = unit_of(times, list(labels_in({**clues.spare, **clues.used}, fewest=2).values()))
         if unit is not None and not told:
@@ -151,7 +183,9 @@ def _in_row_order(clues: Clues, columns: Floats, labels: list[Ints], stretches: 
     steps = np.diff(keys)
     keys[(np.isclose(steps, steps[:, :1]).mean(axis=1) > 0.8) & (steps[:, 0] != 0)] = 0
     keys[unordered & (np.nan_to_num(keys).max(axis=1) > n_rows / 2)] = 0
-    blocks = np.cumsum([0, *(np.diff(stretches[-1][:n_rows]) != 0)]) if stretches else np.zeros(n_rows, dtype=int)
+    blocks = (
+        np.cumsum([0, *(np.diff(stretches[-1][:n_rows]) != 0)]) if stretches else np.zeros(n_rows, dtype=int)
+    )
     return evidence.in_sequence(columns, keys, unordered, blocks)
 
 
@@ -165,13 +199,19 @@ def _ordered(grouping: Grouping, position: Ints | None, columns: Floats) -> Grou
     codes[order] = np.cumsum([0, *changes])
     means = evidence.centred(columns, compact(codes[: columns.shape[1]]))[1]
     means -= means.mean(axis=1, keepdims=True)
-    alike = np.vecdot(means[:, 1:], means[:, :-1]) / (np.vecdot(means, means) + 1e-12) * np.sqrt(means.shape[1]) > 2.5
+    alike = (
+        np.vecdot(means[:, 1:], means[:, :-1]) / (np.vecdot(means, means) + 1e-12) * np.sqrt(means.shape[1])
+        > 2.5
+    )
     return Grouping(codes, ordered=True) if alike.sum() > 2 else grouping
 
 
 def find_steps(clues: Clues, n_lags: int) -> tuple[Ints, tuple[str, ...]]:
     """For lags: see `earlier_rows`; and in words what a step is. Each unit is a series of its own."""
-    n_rows, offered = clues.values.shape[1], _times(replace(clues, used={})) if clues.time is None else clues.time
+    n_rows, offered = (
+        clues.values.shape[1],
+        _times(replace(clues, used={})) if clues.time is None else clues.time,
+    )
     name = next(iter(offered), "the rows' order")
     times = time_values(offered[name]) if offered else np.arange(n_rows, dtype=float)
     if clues.clusters is not None:
@@ -182,7 +222,11 @@ def find_steps(clues: Clues, n_lags: int) -> tuple[Ints, tuple[str, ...]]:
         units = dict(list(units.items())[:1])
     else:
         units = {key: own for key, own in labels_in(clues.spare, 2).items() if n_runs(own) == own.max() + 1}
-        units = {key: own for key, own in units.items() if named_as_label(key) or clues.spare[key].dtype.kind == "O"}
+        units = {
+            key: own
+            for key, own in units.items()
+            if named_as_label(key) or clues.spare[key].dtype.kind == "O"
+        }
     unit = evidence.row_codes(np.array(list(units.values())).reshape(-1, n_rows))
     if not offered:
         times[np.argsort(unit, stable=True)] = np.arange(n_rows)

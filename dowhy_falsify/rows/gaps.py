@@ -27,7 +27,9 @@ def find_witnesses(values: Floats, spare: Mapping[Hashable, pd.Series]) -> Float
     if not (gappy := gaps.any(axis=1)).any():
         return None
     others = [own for own in spare.values() if own.notna().all() and isinstance(own.iloc[0], Hashable)]
-    numbers = [own.to_numpy(float) for own in others if own.dtype.kind in "iufb" and not own.is_monotonic_increasing]
+    numbers = [
+        own.to_numpy(float) for own in others if own.dtype.kind in "iufb" and not own.is_monotonic_increasing
+    ]
     words = [codes for own in others if own.dtype.kind == "O" and (codes := codes_of(own)).max() < _BINS]
     witnesses = (ranks_of(np.vstack([values[~gappy], *numbers, *words]))).astype(np.float32)
     causes = {cause for own in gaps[gappy] for cause in followed(witnesses, ~own).tolist()}
@@ -66,7 +68,12 @@ def _gap_weights(witnesses: Floats, filled: Mask) -> Floats | None:
 
 
 def weights_on(relations: Relations, filled: Mask | None) -> Floats | None:
-    """Of the ``filled`` rows, or of all: the sampling weights times those for gaps. None if there are neither."""
+    """Of the ``filled`` rows, or of all: the sampling weights times those for gaps.
+
+    None if there are neither.
+    """
     own = None if relations.weights is None else relations.weights[slice(None) if filled is None else filled]
-    gaps = None if filled is None or relations.witnesses is None else _gap_weights(relations.witnesses, filled)
+    gaps = (
+        None if filled is None or relations.witnesses is None else _gap_weights(relations.witnesses, filled)
+    )
     return gaps if own is None else own if gaps is None else own * gaps

@@ -45,7 +45,9 @@ class Relations:
         return replace(self, groups=groups, **arrays)  # type: ignore[arg-type]
 
     def names_groups(self, codes: Ints) -> bool:
-        """Whether a category labels the finest groups or stretches of time, and so asks just how they differ."""
+        """Whether a category labels the finest groups or stretches of time, and so asks just how
+        they differ.
+        """
         finest = self.groups[-1].codes if self.groups else self.unit
         if finest is not None:
             return follows(finest, codes)

@@ -9,7 +9,9 @@ import pandas as pd
 from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.errors import DataError
 
-_TIME = re.compile(r"(?i)t|yr|year|quarter|month|week|day|date|period|wave|step|time(?:_?(?:stamp|step))?|datetime")
+_TIME = re.compile(
+    r"(?i)t|yr|year|quarter|month|week|day|date|period|wave|step|time(?:_?(?:stamp|step))?|datetime"
+)
 _OFF_STEP = 0.02  # of a step, as when months are written as years to three decimals
 
 
@@ -21,7 +23,9 @@ def is_time(name: Hashable, column: pd.Series) -> bool:
         return named
     first = column.iloc[0]
     dated = hasattr(first, "toordinal") or re.match(r"\d{4}(?:-\d\d|Q\d)", str(first))
-    return bool(dated or (named and str(first).isdigit())) and not np.isnan(time_values(column.iloc[:50])).any()
+    return (
+        bool(dated or (named and str(first).isdigit())) and not np.isnan(time_values(column.iloc[:50])).any()
+    )
 
 
 def time_values(column: pd.Series) -> Floats:
@@ -31,12 +35,16 @@ def time_values(column: pd.Series) -> Floats:
     if column.dtype.kind == "m":
         return column.dt.total_seconds().to_numpy()
     if column.dtype.kind != "M":
-        numbers = pd.to_numeric(column.astype(object) if column.dtype.kind == "O" else column, errors="coerce")
+        numbers = pd.to_numeric(
+            column.astype(object) if column.dtype.kind == "O" else column, errors="coerce"
+        )
         if numbers.notna().any():
             return numbers.to_numpy(float, na_value=np.nan)
         if getattr(column.dtype, "ordered", False):
             return np.where(column.isna(), np.nan, column.cat.codes)
-        text = column.astype(str).str.replace(r"Q([1-4])$", lambda match: f"-{3 * int(match[1]):02}", regex=True)
+        text = column.astype(str).str.replace(
+            r"Q([1-4])$", lambda match: f"-{3 * int(match[1]):02}", regex=True
+        )
         column = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     local = pd.DatetimeIndex(column).tz_localize(None)
     if local.hasnans or (local - local.normalize()).nunique() > 1:
@@ -44,7 +52,9 @@ def time_values(column: pd.Series) -> Floats:
     if local.day.nunique() == 1 or local.is_month_end.all():
         return (12 * local.year + local.month).to_numpy(float)
     days = local.to_numpy().astype("datetime64[D]")
-    return (np.busday_count(days.min(), days) if (local.dayofweek < 5).all() else days - days.min()).astype(float)
+    return (np.busday_count(days.min(), days) if (local.dayofweek < 5).all() else days - days.min()).astype(
+        float
+    )
 
 
 def earlier_rows(times: Floats, unit: Ints, n_lags: int, name: Hashable) -> Ints:
@@ -53,11 +63,15 @@ def earlier_rows(times: Floats, unit: Ints, n_lags: int, name: Hashable) -> Ints
     gaps = np.diff(times[order])[np.diff(unit[order]) == 0]
     if not gaps.all():
         raise DataError(
-            f"Rows of one unit share a time in {name!r}, so a lag could mean either. Name the units with cluster= "
-            "(--cluster on the command line), or keep one row for each time."
+            f"Rows of one unit share a time in {name!r}, so a lag could mean either. Name the units with "
+            "cluster= (--cluster on the command line), or keep one row for each time."
         )
     steps = gaps / (np.median(gaps[gaps < 1.5 * gaps.min()]) if len(gaps) else 1)
-    if not len(gaps) or np.abs(steps - steps.round()).max() > _OFF_STEP * steps.max() ** 0.5 or np.mean(steps < 1.5) < 0.2:
+    if (
+        not len(gaps)
+        or np.abs(steps - steps.round()).max() > _OFF_STEP * steps.max() ** 0.5
+        or np.mean(steps < 1.5) < 0.2
+    ):
         raise DataError(
             f"The times in {name!r} have no common step, so a lag has no meaning. Resample to even steps, or "
             "pass time=None to take each row as one step."

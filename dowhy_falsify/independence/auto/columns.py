@@ -14,7 +14,10 @@ _NORMAL = 4.0  # that distance times the rows, which is about 2 for a normal sam
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """A column with few values. Beyond two, codes count from the commonest level; a gap has the code ``count``."""
+    """A column with few values.
+
+    Beyond two, codes count from the commonest level; a gap has the code ``count``.
+    """
 
     codes: Ints
     count: int

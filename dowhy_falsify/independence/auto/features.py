@@ -8,13 +8,13 @@ import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.dataset import MIN_ROWS
+from dowhy_falsify.independence.auto.anova import analyse
 from dowhy_falsify.independence.auto.columns import Column, Levels
 from dowhy_falsify.independence.auto.given import Given, Pattern
 from dowhy_falsify.independence.auto.regression.basis import Basis
 from dowhy_falsify.independence.auto.regression.fit import Fit, mean_squares, numeric_fit, plain_fit
 from dowhy_falsify.independence.auto.regression.link import remove_link
 from dowhy_falsify.independence.auto.regression.steps import remove_steps
-from dowhy_falsify.independence.auto.anova import analyse
 
 MOST_INDICATORS = 12
 FEWEST_DF = 5
@@ -65,7 +65,10 @@ def bounded(residuals: Floats) -> Floats:
 
 
 def indicators(levels: Levels, rows: slice | Ints) -> Floats:
-    """Scaled as in Pearson's test, but for very rare levels. Beyond their number, levels share one in turn."""
+    """Scaled as in Pearson's test, but for very rare levels.
+
+    Beyond their number, levels share one in turn.
+    """
     if levels.count <= 2:
         return levels.codes[None, rows] * 1.0
     count = min(levels.count, MOST_INDICATORS)
@@ -137,7 +140,10 @@ def _fitted(columns: Sequence[Column], basis: Basis) -> Iterator[Features]:
         fit = numeric_fit([x.scales for x in columns if x.scales], basis)
     values, each = (fit.residual, 1) if discrete else (bounded(fit.residual), 3)
     spent, bumps = _finish(values, fit, basis)
-    spent, bumps = np.maximum(spent, fit.smooth.spent.repeat(each)), np.maximum(bumps, fit.smooth.bumps.repeat(each))
+    spent, bumps = (
+        np.maximum(spent, fit.smooth.spent.repeat(each)),
+        np.maximum(bumps, fit.smooth.bumps.repeat(each)),
+    )
     if not discrete and fit.weights is not None:
         values *= fit.weights.repeat(each, axis=0)
     curved, start = (fit.smooth.curvature > _CURVED[0]) | fit.stepped, 0
@@ -164,7 +170,9 @@ def _finish(values: Floats, fit: Fit, basis: Basis) -> tuple[Floats, Floats]:
     if basis.n_columns > 1 and each > 1:
         values -= values.sum(axis=1, keepdims=True) / values.shape[1]
         remove_link(values, fit.fitted, _CAUTION)
-    spent, z_scores = basis.remove(values, _CAUTION, np.interp(fit.smooth.curvature, _CURVED, (1, 0)).repeat(each))
+    spent, z_scores = basis.remove(
+        values, _CAUTION, np.interp(fit.smooth.curvature, _CURVED, (1, 0)).repeat(each)
+    )
     for i in np.flatnonzero(fit.stepped) if each > 1 else ():
         own = fit.fitted[i : i + 1] if basis.n_columns > 1 else fit.fitted[:0]
         remove_steps(values[each * i : each * (i + 1)], basis.bins, own)

@@ -1,22 +1,20 @@
 """The default test's entry point."""
 
-from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 from uuid import UUID, uuid4
 
 import numpy as np
 
-from dowhy_falsify.arrays import Ints, sorted_rows
+from dowhy_falsify.arrays import Ints
 from dowhy_falsify.dataset import MIN_ROWS, Dataset
 from dowhy_falsify.independence.auto.columns import Column, prepare
 from dowhy_falsify.independence.auto.features import features_of
 from dowhy_falsify.independence.auto.given import Given, Pattern
 from dowhy_falsify.independence.auto.variance.comparison import compare, n_levels, sides
 from dowhy_falsify.independence.auto.variance.counts import compare_counts, countable
-from dowhy_falsify.independence.batch import SUSPECT, TRIVIAL, Batch, IndependenceTest, Outcomes
 from dowhy_falsify.independence.auto.variance.second_look import Rows, SecondLook
-from dowhy_falsify.rows.gaps import weights_on
+from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 
 
 class AutoTest(IndependenceTest):
@@ -26,8 +24,7 @@ class AutoTest(IndependenceTest):
     def __init__(self, data: Dataset, seed: int = 0) -> None:
         super().__init__(data, seed)
         self._token = uuid4()
-        # Sums then round alike however the table was sorted.
-        order = sorted_rows(data.values) if None in data.levels else slice(None)
+        order = data.by_value if None in data.levels else slice(None)
         self._columns = [
             prepare(data.values[i, order], kind is not None) for i, kind in enumerate(data.levels)
         ]

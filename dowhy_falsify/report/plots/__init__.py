@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import threading
 import warnings
 from collections.abc import Callable
 from numbers import Integral
@@ -12,6 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dowhy_falsify.errors import InputError
+
+_SETTINGS = threading.Lock()  # matplotlib's are global, so pages take turns with them
 
 
 class Picture(NamedTuple):
@@ -41,7 +44,7 @@ def plot(offered: dict[str, Picture], kind: str | None, ax: Axes | None, options
 def svg(picture: Picture, kind: str) -> tuple[str, float]:
     """An ``<svg>`` element and its width in inches. The user's matplotlib settings play no part."""
     settings = {"svg.fonttype": "none", "svg.hashsalt": f"plot {kind}"}  # real text, repeatable ids
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+    with _SETTINGS, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure, text = Figure(layout="constrained"), io.StringIO()
 

@@ -1,7 +1,7 @@
 """A graph, with findings drawn on it as lines between its nodes."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -56,17 +56,20 @@ def draw_graph(
     most_nodes: int | None = None,
     around: Sequence[Hashable] = (),
     directions: Sequence[str] = ("TB", "LR"),
+    roles: Mapping[Hashable, str] | None = None,
 ) -> Axes:
     """In layers. The nodes in ``around`` stand out, or else the marked ones.
 
     An edge may have a `Style` as its attribute "style". A mark on an edge takes that edge's place.
     """
     marked = [node for mark in marks for node in mark[:2]]
+    graph, roles = graph.copy(), roles or {}
+    graph.add_nodes_from([*around, *marked])  # a lag that the graph lacks
     nodes, links, n_left_out = _contents(graph, marks, [*around, *marked], most_nodes)
     if n_left_out:
         title += f"\nShowing {len(nodes):,} of {len(nodes) + n_left_out:,} nodes"
     nodes.sort(key=str)
-    names = ["hidden cause" if graph.nodes[node].get("implicit") else node for node in nodes]
+    names = [_name(node, graph.nodes[node], roles) for node in nodes]
     index = {node: i for i, node in enumerate(nodes)}
     ends = [(index[link.tail], index[link.head]) for link in links]
     routed = [len(links) <= _MOST_ROUTED or link in marks for link in links]
@@ -98,11 +101,22 @@ def draw_graph(
     return titled(ax, title)
 
 
+def _name(node: Hashable, marks: Mapping[str, Any], roles: Mapping[Hashable, str]) -> Hashable:
+    if marks.get("implicit"):
+        return "selection" if marks.get("selected") else "hidden cause"
+    role = roles.get(node, "selected" if marks.get("selected") else "")
+    return f"{node} ({role})" if role else node
+
+
 def _contents(
     graph: nx.DiGraph, marks: Sequence[Line], seeds: list[Hashable], most: int | None
 ) -> tuple[list[Hashable], list[Line], int]:
     """The nodes and links to draw, and how many nodes are left out. ``a <-> b`` becomes a link again."""
-    pairs = [node for node, implicit in graph.nodes(data="implicit") if implicit and graph.degree(node) == 2]
+    pairs = [
+        node
+        for node, implicit in graph.nodes(data="implicit")
+        if implicit and graph.out_degree(node) == graph.degree(node) == 2
+    ]
     confounded = sorted((sorted(graph.succ[node], key=str) for node in pairs), key=str)
     graph = nx.restricted_view(graph, pairs, [])
     shown = graph.subgraph(_focus(graph, seeds, most))

@@ -12,6 +12,11 @@ from dowhy_falsify.words import counted
 
 _DOTS, _DASHES, _DASH_DOTS = (0, (1, 1)), (0, (3, 1.2)), (0, (4, 1, 1, 1))
 _CONTRADICTED = Style("claimed independent, but linked", RED, _DOTS)
+_THREAT = Style("threat to the estimate", PURPLE, _DASH_DOTS, width=2.8)
+CAPTION = (
+    "A dotted line joins two variables that the graph calls independent, given some others, though the "
+    "data link them. The cause may be a missing or reversed edge, or a hidden common cause."
+)
 _EDITS = {
     "add": Style("add", BLUE, heads=1, width=2.5),
     "reverse": Style("reverse, to point as drawn", PURPLE, _DASH_DOTS, heads=1, width=2.5),
@@ -27,10 +32,26 @@ _UNCONFIRMED = Style("edge not confirmed", BLUE, _DASHES, heads=1, width=1.2)
 
 
 def contradictions(
-    graph: nx.DiGraph, pairs: pd.DataFrame, canvas: Canvas, most: int = 10, most_nodes: int | None = None
+    graph: nx.DiGraph,
+    pairs: pd.DataFrame,
+    ends: Sequence[Hashable],
+    threats: pd.DataFrame | None,
+    canvas: Canvas,
+    most: int = 10,
+    most_nodes: int | None = None,
 ) -> Axes:
-    marks = [Line(row.x, row.y, _CONTRADICTED) for row in pairs.head(most).itertuples()]
-    return draw_graph(canvas, graph, marks, _how_many(len(pairs), most, "contradicted pair"), most_nodes)
+    """``ends`` are any treatment and outcome.
+
+    A threat takes the place of the contradiction between its nodes.
+    """
+    pairs, marks = pairs[pairs.contradicted], {}
+    for row in pairs.head(most).itertuples():
+        marks[frozenset((row.x, row.y))] = Line(row.x, row.y, _CONTRADICTED)
+    for row in () if threats is None else threats[threats.action != ""].head(most).itertuples():
+        marks[frozenset((row.source, row.target))] = Line(row.source, row.target, _THREAT)
+    title = _how_many(len(pairs), most, "contradicted pair")
+    roles = dict(zip(ends, ("treatment", "outcome"), strict=False))
+    return draw_graph(canvas, graph, list(marks.values()), title, most_nodes, around=ends, roles=roles)
 
 
 def edits(

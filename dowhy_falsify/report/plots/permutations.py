@@ -16,24 +16,26 @@ def histogram(found: Falsification, verdict: str, falsifiable: bool, canvas: Can
     given, n_statements = found.given, found.given.tested[0]
     if not n_statements:
         return nothing(canvas, "The graph claims no independence, so there is nothing to compare.")
-    tally = found.full_counts
-    by_share, by_misfit = tally.no_worse_than(given)
-    if found.rule == "paper" or not found.engine.test.batched:
-        values, own, hits, p_value = tally.share, given.share[0], by_share, p_text(found.p_lmc.value, "p_lmc")
+    tally = found.scores
+    hits = tally.no_worse_than(given, "misfit" if found.by_misfit else "share")
+    if not found.by_misfit:
+        values, own = tally.share, given.share[0]
         # Bins hold equally many possible counts, or the bars would show a pattern that is not there.
         step = -(-n_statements * max(np.ptp(np.append(values, own)), 1e-9) // _BINS)
         width, edge = step / n_statements, own + 0.5 / n_statements
         axis = "Share of statements violated"
     else:
-        values, own, hits = tally.misfit, given.misfit[0], by_misfit
-        p_value, axis = p_text(found.p_misfit.value, "p_misfit"), "Mean squared strength of the statements"
+        values, own, axis = tally.misfit, given.misfit[0], "Mean squared strength of the statements"
         width = max(np.ptp(np.append(values, own)), own / 2, 1e-6) / _BINS
         edge = values[hits].max(initial=own) + width / 1000  # ties fall on the given graph's side
     first, last = (np.array([min(values.min(), own), max(values.max(), own)]) - edge) // width
     bins = edge + width * np.arange(first, last + 2)
 
     ax = canvas(7.5, 3.6)
-    labels = [f"fit as well: {hits.sum():,}", f"fit worse: {(~hits).sum():,}"]
+    labels = [
+        f"fit as well: {hits.sum():,}",
+        f"fit worse{'' if found.permutations.exact else ', at least this much'}: {(~hits).sum():,}",
+    ]
     bars = ax.hist(
         [values[hits], values[~hits]], bins.tolist(), stacked=True, color=[BLUE, SKY], label=labels
     )
@@ -45,5 +47,5 @@ def histogram(found: Falsification, verdict: str, falsifiable: bool, canvas: Can
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     legend(ax, 38)
-    why = p_value if falsifiable else f"not falsifiable, {p_text(found.p_tpa.value, 'p_tpa')}; {p_value}"
+    why = p_text(found.p_fit.value) + "; too many relabellings make the same claims" * (not falsifiable)
     return titled(ax, f"{verdict.capitalize()} ({why})", f"{axis} (lower is better)", "Relabellings")

@@ -18,7 +18,7 @@ from dowhy_falsify.report.plots.canvas import (
     shortened,
     titled,
 )
-from dowhy_falsify.report.tables import without_mirrors
+from dowhy_falsify.report.tables import pair_table
 from dowhy_falsify.words import counted
 
 _LINE = 60
@@ -28,7 +28,7 @@ def worst_statements(lmc: pd.DataFrame, level: float, canvas: Canvas, most: int 
     """A test that yields no strengths gets its p-values drawn instead."""
     if lmc.empty:
         return nothing(canvas, "The graph claims no independence, so there is nothing to test.")
-    rows = without_mirrors(lmc.head(2 * most)).head(most)
+    rows = (pairs := pair_table(lmc)).head(most)
     labels = [_label(row) for row in rows.itertuples()]
     lines = [label.split("\n") for label in labels]
     longest = max(len(line) for label in lines for line in label)
@@ -61,7 +61,7 @@ def worst_statements(lmc: pd.DataFrame, level: float, canvas: Canvas, most: int 
         if sized
         else "p-value, before correction (cut off at 1e-15)"
     )
-    return titled(ax, f"Claimed independent: the worst of {counted(len(lmc), 'statement')}", axis)
+    return titled(ax, f"Claimed independent: the worst of {counted(len(pairs), 'pair')}", axis)
 
 
 def _label(row: Any) -> str:

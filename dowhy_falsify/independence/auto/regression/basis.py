@@ -28,7 +28,7 @@ class Basis:
         few = numeric if len(numeric) <= FEW_COLUMNS else []
         self.bins = bins_along(np.array([z.rank[self.rows] for z in few]).reshape(len(few), n_rows))
         self._terms: Floats = np.zeros((0, n_rows))
-        self.linear_terms = self._terms
+        self.linear_terms: Floats = self._terms
         if not numeric:
             return
         self._terms, sizes = terms(given)

@@ -18,7 +18,9 @@ _MOST_TURNS = 3
 
 
 class Spline(NamedTuple):
-    """A linear spline on one index: each row's bin and way across it, and the tridiagonal normal equations."""
+    """A linear spline on one index: each row's bin and way across it, and the tridiagonal normal
+    equations.
+    """
 
     knots: Floats
     bins: Ints

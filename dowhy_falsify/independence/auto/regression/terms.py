@@ -77,7 +77,9 @@ def terms(given: Given, most: int = _MOST_TERMS) -> tuple[Floats, list[int]]:
     return matrix, sizes
 
 
-def _products(given: Given, factors: list[Levels], raw: list[Floats], places: Floats, room: _Room) -> list[Sequence[Floats]]:
+def _products(
+    given: Given, factors: list[Levels], raw: list[Floats], places: Floats, room: _Room
+) -> list[Sequence[Floats]]:
     """The factors of each further term, the most often needed first."""
     rows, n_numeric = given.pattern.rows, len(raw)
     products: list[Sequence[Floats]] = []

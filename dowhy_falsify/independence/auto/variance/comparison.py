@@ -6,10 +6,10 @@ import numpy as np
 
 from dowhy_falsify.arrays import Floats, Ints
 from dowhy_falsify.dataset import MIN_ROWS
+from dowhy_falsify.independence.auto.anova import analyse
 from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import FEWEST_DF, MOST_INDICATORS, Features, width
 from dowhy_falsify.independence.auto.given import Cells, Given
-from dowhy_falsify.independence.auto.anova import analyse
 from dowhy_falsify.independence.auto.variance.products import FeatureTable, Modifiers, Pairs, compare_products
 from dowhy_falsify.independence.batch import Outcomes
 
@@ -32,9 +32,17 @@ def sides(columns: Sequence[Column], x: Ints, y: Ints) -> Ints:
 
 
 def compare(
-    columns: Sequence[Column], features: Mapping[int, Features], x: Ints, y: Ints, given: Given, level: float | None
+    columns: Sequence[Column],
+    features: Mapping[int, Features],
+    x: Ints,
+    y: Ints,
+    given: Given,
+    level: float | None,
 ) -> Outcomes:
-    """``x`` and ``y`` are positions in ``columns``, as `sides` orders them. A pair uses the rows it shares."""
+    """``x`` and ``y`` are positions in ``columns``, as `sides` orders them.
+
+    A pair uses the rows it shares.
+    """
     many = np.array([n_levels(column) for column in columns])[x] > 0
     if not many.any():
         return _by_products(columns, features, x, y, given, level)
@@ -45,14 +53,18 @@ def compare(
     return found
 
 
-def compare_one(pair: Sequence[Column], features: Sequence[Features], given: Given, inflation: Floats) -> Outcomes:
+def compare_one(
+    pair: Sequence[Column], features: Sequence[Features], given: Given, inflation: Floats
+) -> Outcomes:
     """One pair, with the factors by which related rows raise the variance of each two features' products."""
     if n_levels(pair[0]):
         found = _by_levels(pair[0], features[1], pair[1], max(inflation.mean(axis=0).max(), 1))
     else:
         padded = _NO_INFLATION.copy()
         padded[: len(inflation), : inflation.shape[1]] = inflation
-        found = _by_products(pair, dict(enumerate(features)), np.array([0]), np.array([1]), given, None, padded)
+        found = _by_products(
+            pair, dict(enumerate(features)), np.array([0]), np.array([1]), given, None, padded
+        )
     found.df[:] /= max(inflation[0, 0], 1)
     return found
 
@@ -102,7 +114,9 @@ def _by_levels(category: Column, other: Features | None, column: Column, inflati
     # The first feature leads. Another must beat what chance gives it.
     beyond = shares - (np.arange(len(shares)) > 0) * 3 * np.sqrt(2 * df) / max(n_rows, 1)
     share = np.average(shares, weights=np.vecdot(values, values) + 1e-30) if column.discrete else beyond.max()
-    p_value, strength, left = np.array([[tail, np.sqrt(np.clip(share, 0, 1)), other.df * n_rows / values.shape[1]]]).T
+    p_value, strength, left = np.array(
+        [[tail, np.sqrt(np.clip(share, 0, 1)), other.df * n_rows / values.shape[1]]]
+    ).T
     found = Outcomes.of(p_value, strength, np.array([n_rows]), left, 0, df, dimensions)
     return found.mark(np.array([other.exact or not df]), FEWEST_DF)
 

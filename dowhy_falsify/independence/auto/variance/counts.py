@@ -50,7 +50,10 @@ class _Tables(NamedTuple):
 
 
 def countable(n_levels: Ints, x: Ints, y: Ints, given: Given) -> Mask:
-    """Where tables serve: those of few levels, and large ones with rows to fill them. A number has 0 levels."""
+    """Where tables serve: those of few levels, and large ones with rows to fill them.
+
+    A number has 0 levels.
+    """
     if given.numeric or len(given.layers) > 1:
         return np.zeros(len(x), dtype=bool)
     fewer, more = np.minimum(n_levels[x], n_levels[y]), np.maximum(n_levels[x], n_levels[y])
@@ -91,7 +94,10 @@ def compare_counts(columns: Sequence[Column], x: Ints, y: Ints, given: Given) ->
 
 @kernel
 def _add_margin(counts: Floats, n: float, pooled: Floats) -> tuple[float, float]:
-    """Add a cell's counts and their scatter to ``pooled``. Returns the levels seen and the chance of a tie."""
+    """Add a cell's counts and their scatter to ``pooled``.
+
+    Returns the levels seen and the chance of a tie.
+    """
     seen = tie = 0.0
     for j in range(len(counts)):
         seen += counts[j] > 0

@@ -18,12 +18,19 @@ _BEYOND = 3.0  # neighbours share only part of a misfit; this brings the hard fa
 
 
 def with_jumps(pair: list[Column], features: list[Features], given: Given) -> list[Features] | None:
-    """The features again, given also which side of each shared threshold a row is on. None if there is none."""
-    if not (given.numeric and all(own.curved for own in features) and any(own.stepped for own in features)) or _rounded(pair, features):
+    """The features again, given also which side of each shared threshold a row is on.
+
+    None if there is none.
+    """
+    if not (
+        given.numeric and all(own.curved for own in features) and any(own.stepped for own in features)
+    ) or _rounded(pair, features):
         return None
     rows, (left_x, left_y) = _shared([own.rough[None] for own in features], features)
     half = int(0.75 * np.sqrt(len(rows)))
-    contrast = np.concatenate([-np.arange(1, half + 1), np.arange(half, 0, -1)])  # what a smooth fit leaves of a jump
+    contrast = np.concatenate(
+        [-np.arange(1, half + 1), np.arange(half, 0, -1)]
+    )  # what a smooth fit leaves of a jump
     sides = []
     for z in given.numeric:
         order = z.raw[rows].argsort(stable=True)
@@ -31,17 +38,23 @@ def with_jumps(pair: list[Column], features: list[Features], given: Given) -> li
         score = np.square(sawtooth).sum(axis=0) / (contrast @ contrast)
         if score.max() > _JUMP:
             sides.append(prepare(1.0 * (z.raw >= z.raw[rows][order[score.argmax()]]), categorical=True))
-    found = dict(features_of(pair, [0, 1], Given.split([*given.columns, *sides], given.pattern))) if sides else {}
+    found = (
+        dict(features_of(pair, [0, 1], Given.split([*given.columns, *sides], given.pattern))) if sides else {}
+    )
     return [found[0], found[1]] if len(found) == 2 else None
 
 
 def share_of_misfit(pair: list[Column], features: list[Features], given: Given) -> float:
-    """How much of the products' totals shows between neighbouring rows too, where no true link could put it."""
+    """How much of the products' totals shows between neighbouring rows too, where no true link
+    could put it.
+    """
     rounded = _rounded(pair, features) or all(own.stepped for own in features)
     tangled = all(own.tangled for own in features) and len(given.numeric) > 2
     if not (given.numeric and (rounded or tangled)):
         return 0.0
-    rows, (a, b, *fits) = _shared([*(own.values for own in features), *(own.fitted[None] for own in features)], features * 2)
+    rows, (a, b, *fits) = _shared(
+        [*(own.values for own in features), *(own.fitted[None] for own in features)], features * 2
+    )
     totals, some = a @ b.T / len(rows), slice(None, None, 1 + len(rows) // _MOST_ROWS)
     a, b = (totals.T @ a)[:, some] / (np.vdot(totals, totals) + 1e-100), b[:, some]
 
@@ -62,7 +75,9 @@ def share_of_misfit(pair: list[Column], features: list[Features], given: Given) 
 
 
 def _rounded(pair: list[Column], features: list[Features]) -> bool:
-    return all(column.levels and not column.discrete for column in pair) and any(own.stepped for own in features)
+    return all(column.levels and not column.discrete for column in pair) and any(
+        own.stepped for own in features
+    )
 
 
 def _shared(arrays: list[Floats], features: list[Features]) -> tuple[Ints, list[Floats]]:

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import chdtri, ndtri
 
 from dowhy_falsify.arrays import Floats, Ints, kernel
-from dowhy_falsify.independence.auto.given import Given
 from dowhy_falsify.independence.auto.anova import between
+from dowhy_falsify.independence.auto.given import Given
 from dowhy_falsify.independence.auto.moments import Moments, no_moments, power_traces
 
 _ROWS_AT_ONCE = 512
@@ -145,7 +145,10 @@ def _steady(
         most, fewest = max(of_x, of_y, 1.0), max(min(of_x, of_y), 1.0)
         for i in range(9):
             chance = most * fewest - 1 + (_CHANCE * np.sqrt(most * fewest) if i else 0.0)
-            fit = fits[i // 3, i % 3] * most / (n * n) - chance / (n * fewest * pairs.shrinkage[pair]) * pairs.inflation[i // 3, i % 3]
+            fit = (
+                fits[i // 3, i % 3] * most / (n * n)
+                - chance / (n * fewest * pairs.shrinkage[pair]) * pairs.inflation[i // 3, i % 3]
+            )
             if fit > sizes.squared_strength[pair]:
                 sizes.squared_strength[pair], sizes.sign[pair] = fit, 0.0 if i else np.sign(leading)
         # With rare values, a product can be small on every row seen yet large on rows that might have been.
@@ -162,7 +165,10 @@ def _steady(
 
 @kernel
 def _changing(table: FeatureTable, pairs: Pairs, modifiers: Modifiers, sizes: Sizes) -> Moments:
-    """One test for each pair and modifier, of the first features' product. It raises the ``sizes`` in place."""
+    """One test for each pair and modifier, of the first features' product.
+
+    It raises the ``sizes`` in place.
+    """
     n_ranks, each = len(modifiers.ranks), len(modifiers.ranks) + len(modifiers.codes)
     moments, product = no_moments(len(pairs.x) * each), np.empty((1, table.values.shape[1]), dtype=np.float32)
     for pair in range(len(pairs.x)):
@@ -189,9 +195,7 @@ def _changing(table: FeatureTable, pairs: Pairs, modifiers: Modifiers, sizes: Si
                     found.second,
                     found.third,
                 )
-                fit = (statistic - first / shrinkage - _CHANCE * np.sqrt(2 * second)) / max(
-                    observed, n
-                )
+                fit = (statistic - first / shrinkage - _CHANCE * np.sqrt(2 * second)) / max(observed, n)
             moments.statistic[pair * each + i] = statistic * shrinkage * min(observed / n, 1.0)
             moments.first[pair * each + i], moments.second[pair * each + i] = first, second
             moments.third[pair * each + i] = third

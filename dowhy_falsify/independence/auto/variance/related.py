@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.special import chdtrc, ndtri, stdtrit
 
-from dowhy_falsify.arrays import Floats, Ints
+from dowhy_falsify.arrays import Floats
 from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import Features, bounded, indicators, scaled
 from dowhy_falsify.independence.auto.given import Cells, Given
@@ -30,7 +30,8 @@ _MOST_EFFECTS = 120  # larger factors are taken out by centring
 _NEEDED = 2.5  # the z-score from which a block of terms is fitted
 _CLUMP = 8  # rows, over which weighting the bands smears a jump
 _WHITENED = 0.8
-"""The share of the level that goes to weighted bands. The rest finds links among slow drifts or groups alone."""
+"""The share of the level that goes to weighted bands. The rest finds links among slow drifts or groups
+alone."""
 
 
 class _Fit(NamedTuple):
@@ -54,13 +55,19 @@ class RelatedRows:
         small = [own for own in alone if len(own.sizes) <= _MOST_EFFECTS]
         crossed = [given.cells] * (len(small) > 1 and len(given.cells.sizes) <= _MOST_EFFECTS)
         smooth, sizes = terms(given, _MOST_TERMS) if given.numeric else (np.zeros((0, n_rows)), [0] * 4)
-        additive, full = ([own.of_row == np.arange(1, len(own.sizes))[:, None] for own in some] for some in (small, crossed))
+        additive, full = (
+            [own.of_row == np.arange(1, len(own.sizes))[:, None] for own in some] for some in (small, crossed)
+        )
         additive += [] if relations.cycles is None else [relations.cycles]
         design = np.vstack([np.ones(n_rows), *additive, smooth, *full], dtype=float)
-        self._ends = np.unique(np.cumsum([1 + sum(map(len, additive)) + sizes[0], *sizes[1:], sum(map(len, full))]))
+        self._ends = np.unique(
+            np.cumsum([1 + sum(map(len, additive)) + sizes[0], *sizes[1:], sum(map(len, full))])
+        )
         self._design = self._on_rows(design)
         self._terms = self._bands.forward(self._design * self._root)
-        self._grams = np.array([self._terms[:, a:b] @ self._terms[:, a:b].T for a, b in pairwise(self._bands.starts)])
+        self._grams = np.array(
+            [self._terms[:, a:b] @ self._terms[:, a:b].T for a, b in pairwise(self._bands.starts)]
+        )
         self._targets: dict[Column, tuple[Floats, Floats]] = {}
 
     def test(self, x: Column, y: Column) -> Outcomes:
@@ -98,11 +105,17 @@ class RelatedRows:
         return coefficients, coordinates - coefficients @ own
 
     def _target(self, column: Column, fit: _Fit) -> tuple[Floats, Floats]:
-        """On the rows and as coordinates. A number keeps its own scale unless the other fits clearly better."""
+        """On the rows and as coordinates.
+
+        A number keeps its own scale unless the other fits clearly better.
+        """
         rows, scales = self._given.pattern.rows, None if column.discrete else column.scales
         if column not in self._targets:
-            assert column.levels or scales
-            values = np.array([scales.raw[rows], scales.score[rows]]) if scales else indicators(column.levels, rows)  # type: ignore[arg-type]
+            if scales is None:
+                assert column.levels is not None
+                values = indicators(column.levels, rows)
+            else:
+                values = np.array([scales.raw[rows], scales.score[rows]])
             self._targets[column] = values, self._bands.forward(self._on_rows(values) * self._root)
         values, coordinates = self._targets[column]
         if scales is None:
@@ -112,7 +125,10 @@ class RelatedRows:
         return values[i : i + 1], coordinates[i : i + 1]
 
     def _whitening(self, pair: Sequence[Column]) -> _Fit:
-        """Each band weighted by the geometric mean of the pair's variances. One in which either is 0 drops out."""
+        """Each band weighted by the geometric mean of the pair's variances.
+
+        One in which either is 0 drops out.
+        """
         fit = self._even
         for _ in range(2):  # the first fit is a poor one on a wandering series
             fit = fit._replace(size=int(self._ends[0]))
@@ -120,7 +136,9 @@ class RelatedRows:
             energies = np.array([self._bands.energies(own).sum(axis=0) for own in left])
             own = np.array([self._bands.energies(self._targets[column][1]).sum(axis=0) for column in pair])
             alive = (own > 1e-12 * own.sum(axis=1, keepdims=True)).all(axis=0) & (self._bands.df > 0.5)
-            variances = energies / np.maximum(self._df(fit), 1) + 1e-12 * energies.sum(axis=1, keepdims=True) + 1e-100
+            variances = (
+                energies / np.maximum(self._df(fit), 1) + 1e-12 * energies.sum(axis=1, keepdims=True) + 1e-100
+            )
             gain = alive / np.exp(np.log(variances).mean(axis=0) / 2)
             fit = self._fit(gain / gain.max() if alive.any() else gain + 1)
         return fit
@@ -132,27 +150,40 @@ class RelatedRows:
         return np.maximum(self._bands.df - spent, 0) * (fit.gain > 0)
 
     def _sized(self, fit: _Fit, pair: Sequence[Column]) -> _Fit:
-        """With the blocks of terms up to the last that either variable needs, as far as the bands can bear."""
+        """With the blocks of terms up to the last that either variable needs, as far as the bands
+        can bear.
+        """
         size, gain = self._ends[0], fit.gain.repeat(self._bands.counts)
         room = self._bands.df @ (fit.gain > 0)
         for column in pair if len(self._ends) > 1 else ():
             coordinates = self._target(column, fit._replace(size=int(self._ends[0])))[1] * gain
-            explained = solve_triangular(fit.factor, self._terms @ (coordinates * gain).T, lower=True, check_finite=False)
+            explained = solve_triangular(
+                fit.factor, self._terms @ (coordinates * gain).T, lower=True, check_finite=False
+            )
             left = (coordinates**2).sum() - np.cumsum((explained**2).sum(axis=1))[self._ends - 1]
             counts = np.diff(self._ends)
-            ratios = -np.diff(left) / counts / (np.abs(left[1:]) / np.maximum(room - self._ends[1:], 1) + 1e-100)
+            ratios = (
+                -np.diff(left) / counts / (np.abs(left[1:]) / np.maximum(room - self._ends[1:], 1) + 1e-100)
+            )
             needed = ((ratios - 1) * np.sqrt(counts / 2) > _NEEDED) & (self._ends[1:] < room / 2)
             size = max([size, *self._ends[1:][needed]])
         return fit._replace(size=int(size))
 
     def _absorbed_noise(self, pair: Sequence[Column], good: _Fit, plain: _Fit) -> float:
-        """A fit without gains soaks up the loudest bands' noise, and so hides how far its products could stray."""
+        """A fit without gains soaks up the loudest bands' noise, and so hides how far its
+        products could stray.
+        """
         true, seen = (
-            [self._bands.energies(self._solve(self._target(own, good)[1], fit)[1]).sum(axis=0) for own in pair]
+            [
+                self._bands.energies(self._solve(self._target(own, good)[1], fit)[1]).sum(axis=0)
+                for own in pair
+            ]
             for fit in (good, plain)
         )
         df = np.maximum(self._bands.df, 1)
-        return max(true[0] / df @ seen[1], true[1] / df @ seen[0]) / (seen[0] / np.maximum(self._df(plain), 1) @ seen[1] + 1e-100)
+        return max(true[0] / df @ seen[1], true[1] / df @ seen[0]) / (
+            seen[0] / np.maximum(self._df(plain), 1) @ seen[1] + 1e-100
+        )
 
     def _view(self, column: Column, fit: _Fit) -> View:
         values, coordinates = self._target(column, fit)
@@ -163,10 +194,14 @@ class RelatedRows:
         return self._bands.view(coordinates)
 
     def _clumping(self, a: Floats, b: Floats) -> Floats:
-        """The inflation where products come in clumps: in groups with slopes of their own, or around a jump."""
+        """The inflation where products come in clumps: in groups with slopes of their own, or
+        around a jump.
+        """
         relations, products = self._relations, (a[:, None] * b).reshape(-1, a.shape[1])
         products -= products.mean(axis=1, keepdims=True)
-        parts = [*(own.codes for own in relations.groups if not own.ordered), relations.unit] * bool(self._given.columns)
+        parts = [*(own.codes for own in relations.groups if not own.ordered), relations.unit] * bool(
+            self._given.columns
+        )
         if relations.position is not None and relations.unit is None:
             parts.append(relations.position.argsort().argsort() // _CLUMP)
         worst = np.zeros(len(products))
@@ -175,17 +210,24 @@ class RelatedRows:
             sums = np.array([np.bincount(codes, own) for own in products])
             ratio = np.vecdot(sums, sums) / (np.vecdot(products, products) + 1e-100) * (df + 1) / df
             # The variance then rests on these few sums, which lengthens the tail.
-            worst = np.maximum(worst, ratio * (stdtrit(df, 0.002) / ndtri(0.002)) ** 2 * (chdtrc(df, ratio * df) < 0.02))
+            worst = np.maximum(
+                worst, ratio * (stdtrit(df, 0.002) / ndtri(0.002)) ** 2 * (chdtrc(df, ratio * df) < 0.02)
+            )
         return worst.reshape(len(a), len(b))
 
     def _outcome(self, x: Column, y: Column, fit: _Fit, hidden: float = 1) -> Outcomes:
         given, n_rows, many = self._given, len(self._root), bool(n_levels(x))
         b = self._view(y, fit)
         a = b if many else self._view(x, fit)
-        inflation, df = np.ones((len(a.rows), len(b.rows))), float(self._df(fit).sum())
+        inflation: Floats = np.ones((len(a.rows), len(b.rows)))
+        df = float(self._df(fit).sum())
         if self._relations.related:
             inflation = self._bands.inflation(a, b, self._df(fit)) * max(hidden, 1)
-            inflation = np.diagonal(inflation)[None] if many else np.maximum(inflation, self._clumping(a.rows, b.rows))
+            inflation = (
+                np.diagonal(inflation)[None]
+                if many
+                else np.maximum(inflation, self._clumping(a.rows, b.rows))
+            )
         absorbed = replace(given, layers=tuple(self._absorbed) or (Cells.of([], n_rows),)).shrinkage
         # The bands' estimate has allowed for the terms already, and may be below 1.
         shrinkage = absorbed * (1 if self._relations.related else df / n_rows)

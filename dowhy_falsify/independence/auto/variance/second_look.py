@@ -12,8 +12,8 @@ from dowhy_falsify.arrays import Floats, Ints, follows
 from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import Features
 from dowhy_falsify.independence.auto.given import Given, Pattern
-from dowhy_falsify.independence.auto.variance.misfit import share_of_misfit, with_jumps
 from dowhy_falsify.independence.auto.variance.comparison import compare_one, n_levels
+from dowhy_falsify.independence.auto.variance.misfit import share_of_misfit, with_jumps
 from dowhy_falsify.independence.auto.variance.related import RelatedRows
 from dowhy_falsify.independence.batch import SUSPECT, TRIVIAL, Outcomes
 from dowhy_falsify.rows.bands import Bands, View
@@ -46,7 +46,9 @@ class Rows:
 class SecondLook:
     """For one batch. Positions are those in ``columns``."""
 
-    def __init__(self, rows: Rows, given: Given, columns: Sequence[Column], features: Mapping[int, Features]) -> None:
+    def __init__(
+        self, rows: Rows, given: Given, columns: Sequence[Column], features: Mapping[int, Features]
+    ) -> None:
         self._rows, self._given, self._columns, self._features = rows, given, columns, features
         self._views: dict[int, View] = {}
         self._related: dict[bytes | None, RelatedRows] = {}
@@ -59,13 +61,22 @@ class SecondLook:
             follows(z.raw, own.codes) for z in given.numeric for own in relations.groups
         )
         suspect = found.plain_p <= SUSPECT
-        for i in np.flatnonzero(found.tested & (unfit or (found.note != TRIVIAL) & (suspect | relations.related))):
+        for i in np.flatnonzero(
+            found.tested & (unfit or (found.note != TRIVIAL) & (suspect | relations.related))
+        ):
             second = self._second(x[i], y[i], unfit, suspect[i])
             if isinstance(second, Outcomes):
                 p_value = np.nan_to_num(second.p_value[0], nan=1)
-                found.p_value[i], found.df[i] = p_value if unfit else max(p_value, found.plain_p[i]), second.df[0]
+                found.p_value[i], found.df[i] = (
+                    p_value if unfit else max(p_value, found.plain_p[i]),
+                    second.df[0],
+                )
                 if second.tested[0]:
-                    found.strength[i], found.sign[i], found.note[i] = second.strength[0], second.sign[0], second.note[0]
+                    found.strength[i], found.sign[i], found.note[i] = (
+                        second.strength[0],
+                        second.sign[0],
+                        second.note[0],
+                    )
             else:
                 found.df[i] /= second
 
@@ -78,11 +89,17 @@ class SecondLook:
             return self._without_misfit(x, y, _NONE) or 1.0
         pattern = Pattern.of([self._given.pattern.filled, *(own.filled for own in pair)], rows.n_rows)
         relations = rows.relations.take(pattern.rows)
-        if n_levels(pair[0]) and pair[0].levels and relations.names_groups(pair[0].levels.codes[pattern.rows]):
+        if (
+            n_levels(pair[0])
+            and pair[0].levels
+            and relations.names_groups(pair[0].levels.codes[pattern.rows])
+        ):
             return 1.0
         if x not in self._features:
             return 1.0
-        each = np.maximum(rows.bands.inflation(self._view(x), self._view(y)), 1) if relations.related else _NONE
+        each = (
+            np.maximum(rows.bands.inflation(self._view(x), self._view(y)), 1) if relations.related else _NONE
+        )
         inflation = float(max(each[0, 0], each.mean()))
         if not (unfit or suspect):
             return inflation
@@ -93,7 +110,9 @@ class SecondLook:
                 relations = Relations()
             key = (pattern.key or b"") + bytes([relations.related])
             if key not in self._related:
-                self._related = {key: RelatedRows(Given.split(self._given.columns, pattern), relations, weights)}
+                self._related = {
+                    key: RelatedRows(Given.split(self._given.columns, pattern), relations, weights)
+                }
             return self._related[key].test(*pair)
         return self._without_misfit(x, y, each if inflation > _HARMLESS else _NONE) or inflation
 
@@ -117,8 +136,14 @@ class SecondLook:
         return bool(np.vdot(weighted, plain) > _STILL_THERE * np.vdot(plain, plain))
 
     def _without_misfit(self, x: int, y: int, inflation: Floats) -> Outcomes | None:
-        """The first test again, with a larger variance and any shared misfit taken out. None if neither applies."""
-        pair, features = [self._columns[x], self._columns[y]], [self._features.get(i, self._features[y]) for i in (x, y)]
+        """The first test again, with a larger variance and any shared misfit taken out.
+
+        None if neither applies.
+        """
+        pair, features = (
+            [self._columns[x], self._columns[y]],
+            [self._features.get(i, self._features[y]) for i in (x, y)],
+        )
         refitted, share = None, 0.0
         if not n_levels(pair[0]):
             refitted = with_jumps(pair, features, self._given)
