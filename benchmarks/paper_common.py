@@ -78,6 +78,6 @@ class PaperTest:
         indexed = nx.relabel_nodes(graph, {name: i for i, name in enumerate(self._problem.names)})
         self._engine.seed = seed
         found = Falsification(
-            Dag.of(indexed), self._problem.scope, self._engine, "paper", LEVEL, n_permutations
+            Dag.of(indexed), self._problem.scope, self._engine, "paper", LEVEL, n_permutations, LEVEL
         ).p_lmc
         return found.hits / found.total

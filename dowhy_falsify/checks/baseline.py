@@ -18,6 +18,7 @@ from dowhy_falsify.independence import Batch, Engine, IndependenceTest, Outcomes
 
 # Mean squared strengths this close are a tie: the same statements, summed in another order.
 _TIE = 1e-6
+_FEW_SETS = 30
 _STATEMENTS_AT_ONCE = 100_000
 # The share of the sets still wanted that each round tests, the most wanted first. It spares many of the rest.
 _ROUNDS = (1 / 5, 1 / 4, 1 / 3, 1 / 2, 1)
@@ -64,9 +65,12 @@ class Baseline:
     def hits(self, given: Tally, score: str, upto: int) -> Mask:
         """Which of the first relabellings are no worse than the given graph: see `Tally.no_worse_than`."""
         for size in np.unique(self._size):
+            # Where a few relabellings use most sets of this size, the others come with them at little cost.
+            n_sets = math.comb(self._claims.n_nodes, size)
+            count = len(self._labels) if upto * np.sum(self._size == size) >= n_sets <= _FEW_SETS else upto
             for share in _ROUNDS if size > 1 else (1,):
-                undecided = self.at_best(upto).no_worse_than(given, score)
-                groups = self._groups(self._pending[:upto] & undecided[:, None], size)
+                undecided = self.at_best(count).no_worse_than(given, score)
+                groups = self._groups(self._pending[:count] & undecided[:, None], size)
                 groups.sort(key=lambda group: -len(group.x))
                 self._count(groups[: math.ceil(share * len(groups))])
         return self.at_best(upto).no_worse_than(given, score)

@@ -16,8 +16,8 @@ DEFAULT_PERMUTATIONS = 1000
 FEWEST_BY_DEFAULT = 100
 MOST_PERMUTATIONS = 1_000_000
 _WORK_BUDGET = 10**10
-_STOPS = ((5, 20), (10, 80), (30, math.inf))
-"""So many hits within so many draws. A graph at the edge of 5% meets the first two less than once in 100."""
+_STOPS = ((3, 7), (5, 20), (10, 80), (30, math.inf))
+"""So many hits within so many draws. A graph at the edge of 5% meets an early one about once in 100."""
 
 
 @dataclass(frozen=True)

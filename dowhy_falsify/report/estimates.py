@@ -47,7 +47,9 @@ def method_text(row: Any) -> str:
     if row.method == INSTRUMENT:
         weak = ", which is weak" * bool(row.first_stage_f < _WEAK)
         strength = f" (first-stage F = {row.first_stage_f:.3g}{weak})" * (not math.isnan(row.first_stage_f))
-        return f"with {listed(row.through)} as instrument{'s' * (len(row.through) > 1)}{strength}, {adjusting}"
+        return (
+            f"with {listed(row.through)} as instrument{'s' * (len(row.through) > 1)}{strength}, {adjusting}"
+        )
     return (
         f"through the front door {listed(row.through)}, {adjusting}"
         if row.method == FRONT_DOOR

@@ -109,7 +109,9 @@ class _Cosines:
     """The cosine transform of each series. Those of one length are transformed together."""
 
     def __init__(self, position: Ints, unit: Ints | None = None) -> None:
-        unit = np.zeros(len(position), dtype=int) if unit is None else compact(unit)
+        if unit is None:  # a length with a large prime factor is many times slower, so a short end is cut off
+            unit = position.argsort(stable=True).argsort() // max(fft.prev_fast_len(len(position)), 1000)
+        unit = compact(unit)
         lengths = np.bincount(unit)[unit]
         order = np.lexsort([position, unit, lengths])
         parts = np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1)

@@ -18,14 +18,25 @@ _PEAK = 20.0  # times the median power nearby, which chance reaches once in a mi
 _ROWS_PER_BLOCK = 20  # centring smaller blocks would itself shape the spectrum
 
 
-def probes(values: Floats) -> Floats:
+def probes(values: Floats, ranked: bool = True) -> Floats:
     """Each column's ranks, then what the other columns leave of it: groups may show in the noise alone."""
-    plain = np.nan_to_num(standardised(values))
+    plain = left = np.nan_to_num(standardised(values), copy=False)
     n_columns, n_rows = plain.shape
-    left = plain
     if 2 * n_columns < n_rows:
-        left = np.linalg.solve(plain @ plain.T / n_rows + 1e-6 * np.eye(n_columns), plain)
-    return standardised(np.vstack([ranks_of(plain), standardised(left).clip(-3, 3)]))
+        inverse = np.linalg.inv(plain @ plain.T / n_rows + 1e-6 * np.eye(n_columns))
+        left = inverse / np.sqrt(np.diagonal(inverse))[:, None] @ plain
+    both = np.vstack([ranks_of(plain) if ranked else plain, left]).clip(-2.5, 2.5)
+    both -= both.mean(axis=1, keepdims=True)
+    return both / np.sqrt(np.vecdot(both, both) / n_rows + 1e-9)[:, None]
+
+
+def any_order(values: Floats) -> bool:
+    """A quick and lenient first look, which spares most shuffled tables the tests below."""
+    columns, n_rows = probes(values, ranked=False), values.shape[1]
+    z_scores = [np.abs(np.vecdot(columns[:, lag:], columns[:, :-lag])) / np.sqrt(n_rows) for lag in (1, 2)]
+    sums = columns[:, : n_rows // 24 * 24].reshape(len(columns), 24, -1).sum(axis=2)
+    z_scores.append((np.vecdot(sums, sums) * 24 / n_rows - 23) / 8)
+    return bool(np.max(z_scores) > np.sqrt(2 * np.log(20 * len(columns))))
 
 
 def _shared(p_values: Floats, matters: Mask, needed: int = 2) -> bool:
@@ -59,10 +70,14 @@ def share_groups(columns: Floats, codes: Ints, spent: int = 0, rough: bool = Fal
 
 
 def graded(values: Floats, codes: Ints) -> bool:
-    """Whether some column only ever rises, or falls, with these whole numbers: they then measure something."""
+    """Whether some column only ever rises, or falls, with these whole numbers: they then measure
+    something.
+    """
     steps = np.diff(values[:, codes.argsort()])
     rises, falls = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
-    return bool(((np.minimum(rises, falls) == 0) & (rises + falls > 1) & (rises + falls <= codes.max())).any())
+    return bool(
+        ((np.minimum(rises, falls) == 0) & (rises + falls > 1) & (rises + falls <= codes.max())).any()
+    )
 
 
 def drift(columns: Floats) -> bool:
@@ -135,18 +150,13 @@ def repeats(values: Floats, numeric: Mask) -> Ints | None:
         np.flatnonzero(fine & (n_ties >= max(10, _MATTERS * n_rows))), key=lambda u: -n_values[u]
     ):
         order = values[u].argsort()
-        tied, apart = (
-            np.flatnonzero(where)[:: 1 + where.sum() // 500] for where in (steps[u] == 0, steps[u] > 0)
-        )
-        same = (values[:, order[tied]] == values[:, order[tied + 1]]).mean(axis=1) > 0.97
-        jumps = values[:, order[apart + 1]] - values[:, order[apart]]
-        # Another column follows this one, yet is no smooth function of it.
-        rough = (np.diff(np.sign(np.nan_to_num(jumps)), axis=1) != 0).mean(axis=1) > 0.4
-        if (
-            len(np.unique(values[u, order[tied]])) >= 10
-            and (same & rough & ~np.isnan(jumps).any(axis=1)).any()
-        ):
-            return np.flatnonzero(same)
+        tied = (tied := np.flatnonzero(steps[u] == 0))[:: 1 + len(tied) // 300]
+        same = (values[:, order[tied]] == values[:, order[tied + 1]]).sum(axis=1) > 0.97 * len(tied)
+        if same.sum() > 1 and n_runs(values[u, order[tied]]) >= 10:
+            # Another column follows this one, yet is no smooth function of it.
+            turns = np.diff(np.sign(np.diff(values[same][:, order[np.flatnonzero(steps[u] > 0)]])))
+            if ((np.abs(turns) > 0).mean(axis=1) > 0.4).any():
+                return np.flatnonzero(same)
     if n_ties.min() < 10:
         return None
     times = np.bincount(np.bincount(row_codes(values)), minlength=3)
@@ -156,11 +166,11 @@ def repeats(values: Floats, numeric: Mask) -> Ints | None:
 
 
 def row_codes(values: Floats) -> Ints:
-    """Equal rows get equal codes."""
-    codes = np.zeros(values.shape[1], dtype=int)
+    """Equal rows get equal codes, by a hash of their bits."""
+    hashes = np.zeros(values.shape[1], dtype=np.uint64)
     for column in values:
-        codes = compact(codes * len(column) + compact(column))
-    return codes
+        hashes = (hashes ^ hashes >> 29) * 0x9E3779B97F4A7C15 + (column + 0.0).view(np.uint64)
+    return compact(hashes)
 
 
 def cycles(values: Floats) -> Floats | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,10 @@ class Clues:
     time: Mapping[Hashable, pd.Series] | None
     sources: set[Hashable] = field(default_factory=set)
     """The columns in which structure was found."""
+
+    @cached_property
+    def probes(self) -> Floats:
+        return evidence.probes(self.values[:, :_MOST_ROWS])
 
 
 def named_as_label(name: Hashable) -> bool:
@@ -71,12 +76,7 @@ def find_relations(clues: Clues) -> Relations:
     if clues.clusters == {} == clues.time:
         return Relations()
     head = slice(_MOST_ROWS)
-    columns = evidence.probes(clues.values[:, head])
-    groups = (
-        _groups(clues, columns)
-        if clues.clusters is None
-        else {n: codes_of(c) for n, c in clues.clusters.items()}
-    )
+    groups = _groups(clues) if clues.clusters is None else {n: codes_of(c) for n, c in clues.clusters.items()}
     found = [f"share {name} ({codes.max() + 1:,} groups)" for name, codes in groups.items()]
     clues.sources |= groups.keys()
     if (
@@ -99,10 +99,10 @@ def find_relations(clues: Clues) -> Relations:
             break
     else:
         stretches = [codes for codes in labels if n_runs(codes) == codes.max() + 1]
-        if clues.time is None and n_rows >= 30 and _in_row_order(clues, columns, labels, stretches):
+        if clues.time is None and n_rows >= 30 and _in_row_order(clues, labels, stretches):
             position, unit = np.arange(n_rows), stretches[-1] if stretches else None
             found.append("resemble their neighbours in the table, as in a series or in unlabelled groups")
-    groupings = [_ordered(own, position, columns) if clues.time != {} else own for own in groupings]
+    groupings = [_ordered(own, position, clues.probes) if clues.time != {} else own for own in groupings]
     cycles = None
     if position is not None and unit is None:
         cycles = evidence.cycles(clues.values[:, position.argsort()])
@@ -112,11 +112,12 @@ def find_relations(clues: Clues) -> Relations:
     )
 
 
-def _groups(clues: Clues, columns: Floats) -> dict[Hashable, Ints]:
+def _groups(clues: Clues) -> dict[Hashable, Ints]:
     """Each label must explain something that the coarser ones leave."""
     groups: dict[Hashable, Ints] = {}
+    columns: Floats = np.zeros(0)
     for name, codes in labels_in(clues.spare).items():
-        own = compact(codes[: columns.shape[1]])
+        own, columns = compact(codes[:_MOST_ROWS]), columns if groups else clues.probes
         coarser = [other.max() + 1 for other in groups.values() if follows(other, codes)]
         rough = clues.spare[name].dtype.kind in "iuf" and not _ID.fullmatch(str(name))
         if rough and codes.max() < 2 * _FEWEST_GROUPS and evidence.graded(clues.values[:, : len(own)], own):
@@ -157,8 +158,9 @@ def _in_time(
     periods = []
     unit = unit_of(times, labels)
     if told or (
-        name not in clues.used and (unit is not None or times.max() + 1 >= _FEWEST_GROUPS)
-        and evidence.share_groups(evidence.probes(clues.values[:, :_MOST_ROWS]), compact(times[:_MOST_ROWS]))
+        name not in clues.used
+        and (unit is not None or times.max() + 1 >= _FEWEST_GROUPS)
+        and evidence.share_groups(clues.probes, compact(times[:_MOST_ROWS]))
     ):
         periods = [Grouping(times, ordered=True)]
     if unit is None and clues.clusters is None:
@@ -170,8 +172,10 @@ def _in_time(
     return periods, None if unit is None else times, unit
 
 
-def _in_row_order(clues: Clues, columns: Floats, labels: list[Ints], stretches: list[Ints]) -> bool:
-    n_rows = columns.shape[1]
+def _in_row_order(clues: Clues, labels: list[Ints], stretches: list[Ints]) -> bool:
+    if not evidence.any_order(clues.values[:, :_MOST_ROWS]):
+        return False
+    columns, n_rows = clues.probes, clues.probes.shape[1]
     for codes in labels:
         columns = evidence.centred(columns, compact(codes[:n_rows]))[0]
     spare = [own.iloc[:n_rows] for name, own in clues.spare.items() if not is_time(name, own)]

@@ -13,6 +13,7 @@ from dowhy_falsify.independence.auto.features import features_of
 from dowhy_falsify.independence.auto.given import Given, Pattern
 from dowhy_falsify.independence.auto.variance.comparison import compare, n_levels, sides
 from dowhy_falsify.independence.auto.variance.counts import compare_counts, countable
+from dowhy_falsify.independence.auto.variance.matches import compare_matches
 from dowhy_falsify.independence.auto.variance.second_look import Rows, SecondLook
 from dowhy_falsify.independence.batch import Batch, IndependenceTest, Outcomes
 
@@ -46,10 +47,13 @@ class AutoTest(IndependenceTest):
         given = Given.split(conditioning, pattern)
         columns, x, y = self._involved(batch.x, batch.y)
         x, y = sides(columns, x, y)
-        tables = countable(self._n_levels, batch.x, batch.y, given)
+        small, large = countable(self._n_levels, batch.x, batch.y, given)
         careful = batch.level is None
-        if tables.any():
-            found[tables] = compare_counts(columns, x[tables], y[tables], given)
+        if small.any():
+            found[small] = compare_counts(columns, x[small], y[small], given)
+        for i in np.flatnonzero(large).tolist():
+            found[i : i + 1] = compare_matches(columns[x[i]], columns[y[i]], given)
+        tables = small | large
         # A second look at related rows needs every variable's features, and the first test only some.
         wanted = np.zeros(len(columns), dtype=bool)
         wanted[x[~tables]] = [not n_levels(columns[i]) for i in x[~tables].tolist()]

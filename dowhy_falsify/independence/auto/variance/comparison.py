@@ -10,6 +10,7 @@ from dowhy_falsify.independence.auto.anova import analyse
 from dowhy_falsify.independence.auto.columns import Column
 from dowhy_falsify.independence.auto.features import FEWEST_DF, MOST_INDICATORS, Features, width
 from dowhy_falsify.independence.auto.given import Cells, Given
+from dowhy_falsify.independence.auto.variance.matches import contingency
 from dowhy_falsify.independence.auto.variance.products import FeatureTable, Modifiers, Pairs, compare_products
 from dowhy_falsify.independence.batch import Outcomes
 
@@ -113,10 +114,14 @@ def _by_levels(category: Column, other: Features | None, column: Column, inflati
     dimensions = _dimensions(values) if column.discrete else 1.0
     # The first feature leads. Another must beat what chance gives it.
     beyond = shares - (np.arange(len(shares)) > 0) * 3 * np.sqrt(2 * df) / max(n_rows, 1)
-    share = np.average(shares, weights=np.vecdot(values, values) + 1e-30) if column.discrete else beyond.max()
-    p_value, strength, left = np.array(
-        [[tail, np.sqrt(np.clip(share, 0, 1)), other.df * n_rows / values.shape[1]]]
-    ).T
+    explained = (
+        np.average(shares, weights=np.vecdot(values, values) + 1e-30) if column.discrete else beyond.max()
+    )
+    p_value, share, left = np.array([[tail, max(explained, 0), other.df * n_rows / values.shape[1]]]).T
+    strength = np.sqrt(np.minimum(share, 1))
+    if count := n_levels(column):  # each shared indicator shows an equal part of the whole table's link
+        share = np.maximum(share - 2 * np.sqrt(2 * df / dimensions) / max(n_rows, 1), 0)
+        strength, df, dimensions = contingency(share * (count - 1)), df * (count - 1) ** 2 / dimensions, 1.0
     found = Outcomes.of(p_value, strength, np.array([n_rows]), left, 0, df, dimensions)
     return found.mark(np.array([other.exact or not df]), FEWEST_DF)
 

@@ -49,16 +49,14 @@ class _Tables(NamedTuple):
     """The square of Cramér's V for the pooled table, with the sign of its first entry. NaN if trivial."""
 
 
-def countable(n_levels: Ints, x: Ints, y: Ints, given: Given) -> Mask:
-    """Where tables serve: those of few levels, and large ones with rows to fill them.
+def countable(n_levels: Ints, x: Ints, y: Ints, given: Given) -> tuple[Mask, Mask]:
+    """Where tables serve: small ones, and large ones if there are few cells to split them.
 
     A number has 0 levels.
     """
-    if given.numeric or len(given.layers) > 1:
-        return np.zeros(len(x), dtype=bool)
-    fewer, more = np.minimum(n_levels[x], n_levels[y]), np.maximum(n_levels[x], n_levels[y])
-    filled = 2 * fewer * more * len(given.cells.sizes) <= given.pattern.n_rows
-    return (fewer > 0) & ((more <= MOST_INDICATORS) | (fewer > MOST_INDICATORS) & filled)
+    exact = not given.numeric and len(given.layers) == 1
+    fewer, more = np.minimum(n_levels[x], n_levels[y]) * exact, np.maximum(n_levels[x], n_levels[y])
+    return (fewer > 0) & (more <= MOST_INDICATORS), fewer > MOST_INDICATORS * len(given.cells.sizes)
 
 
 def compare_counts(columns: Sequence[Column], x: Ints, y: Ints, given: Given) -> Outcomes:
