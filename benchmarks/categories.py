@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import optimize, stats
 from scipy.special import expit
 
-from benchmarks.common import show
+from benchmarks.common import in_parallel, show
 from dowhy_falsify import independence_test
 
 # A column is numeric (0) or has so many levels. A fraction stands for that share of the rows.
@@ -92,13 +92,14 @@ def cell(kind, levels, given, n_rows, runs):
 
 
 def main(runs=200):
-    rows = [
-        {"Test": kind, "Levels": levels, "Given": given, "Rows": n_rows}
-        | cell(kind, levels, given, n_rows, runs)
+    cells = [
+        (kind, levels, given, n_rows)
         for (kind, levels), given, n_rows in product(KINDS, GIVEN, (300, 10_000))
         if 3 * levels <= n_rows and (kind != "changing" or given not in ("nothing", "fixed effects"))
     ]
-    found = pd.DataFrame(rows).assign(Loss=lambda own: own.Power - own["With noise"])
+    figures = in_parallel(cell, [(*own, runs) for own in cells])
+    rows = pd.DataFrame(cells, columns=["Test", "Levels", "Given", "Rows"]).join(pd.DataFrame(figures))
+    found = rows.assign(Loss=lambda own: own.Power - own["With noise"])
     for name, worst_first in (("Power", True), ("Loss", False), ("Level", False), ("Coverage", True)):
         print(f"{name}: median {found[name].median():.0f} over {found[name].count()} cells. The worst:\n")
         show(found.sort_values(name, ascending=worst_first).head(8), ".0f")

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+from joblib import Parallel, delayed
 
 from dowhy_falsify import read_graph
 from dowhy_falsify.io import read_table
@@ -33,6 +34,11 @@ def seconds(function, repeats=1):
         function()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def in_parallel(function, cases):
+    """``function(*case)`` for each case, on every core."""
+    return Parallel(-1)(delayed(function)(*case) for case in cases)
 
 
 def show(rows, floatfmt=".3g"):

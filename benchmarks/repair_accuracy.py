@@ -15,7 +15,7 @@ from dowhy_falsify import suggest_repairs
 
 
 def repaired(graph, data, **options):
-    return suggest_repairs(graph, data, n_jobs=1, show_progress_bar=False, **options)
+    return suggest_repairs(graph, data, n_jobs=1, removals="auto", show_progress_bar=False, **options)
 
 
 def first_edit(family, rng):

@@ -33,7 +33,8 @@ def run(tmp_path, monkeypatch):
 def test_exit_status(run, graph, status, verdict):
     done = run(f"check {graph}.gml data.csv")
     assert (done.exit_code, done.stderr) == (status, "")
-    assert done.stdout.startswith(f"Verdict: {verdict}")
+    assert f"Verdict against chance: {verdict}" in done.stdout
+    assert done.stdout.startswith("The data contradict" if status else "The data show no link")
 
 
 def test_json_is_the_results_own(run):
@@ -75,7 +76,7 @@ def test_a_crash_is_not_mistaken_for_a_verdict(run, monkeypatch):
 def test_the_example_tells_the_right_graph_from_the_wrong_one(run):
     done = run("example")
     assert done.exit_code == 0
-    assert done.stdout.index("CORROBORATED. 0 of") < done.stdout.index("FALSIFIED")
+    assert done.stdout.index("CORROBORATED") < done.stdout.index("FALSIFIED")
 
 
 def test_help_imports_nothing_heavy():
@@ -96,3 +97,28 @@ def test_public_graphs_run_untouched(shared, name, status):
     files = [str(shared / "data" / name / file) for file in ("graph.gml", "data.csv")]
     done = CliRunner().invoke(main, ["check", *files, "--json", "--permutations", "50"])
     assert (done.exit_code, json.loads(done.stdout)["verdict"]) == (status, "corroborated")
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "words"),
+    [
+        ("effect lacking.gml data.csv --treatment moisture --outcome growth", 1, "AT RISK"),
+        ("effect right.gml data.csv --treatment moisture --outcome growth --html page.html", 0, "UNAFFECTED"),
+        ("effect right.gml data.csv", 2, "needs one treatment"),
+        ("compare data.csv wrong.gml right.gml --html page.html", 0, "Best: right."),
+        ("compare data.csv right.gml", 2, "two or more"),
+        ("check right.gml data.csv --cluster none --time none --correlated roots", 0, "claim nothing among"),
+        ("check right.gml data.csv --weights rain", 2, "not negative"),
+        ("check right.gml data.csv --column rain=sun", 2, "column of the node"),
+        ("discover data.csv --target slugs --max-lag 1 --min-strength 0.1", 0, "13 candidates"),
+    ],
+)
+def test_effects_rankings_and_options_on_the_rows(run, command, status, words):
+    done = run(command)
+    assert done.exit_code == status
+    assert words in " ".join(done.output.split())
+
+
+def test_too_little_tested_is_not_status_0(run):
+    garden_example().data[:25].to_csv("few.csv", index=False)
+    assert run("check right.gml few.csv").exit_code == 3

@@ -52,6 +52,8 @@ class Options(TableOptions):
             raise InputError(
                 f"min_strength must be a number from 0 up to 1, such as 0.05; got {self.min_strength!r}."
             )
+        if self.test == "fisher":  # as published, it takes the rows as independent unless told otherwise
+            self.cluster, self.time = (None if own == "auto" else own for own in (self.cluster, self.time))
         self.random_state = _checked_seed(self.random_state)
         self.n_jobs = config.default_n_jobs if self.n_jobs is None else self.n_jobs
         if not is_integer(self.n_jobs) or self.n_jobs == 0:

@@ -26,6 +26,7 @@ from dowhy_falsify.independence import Engine, Findings
 
 _FEWEST_ROWS, _MOST_ROWS = 1500, 20_000  # in the sample of a long table
 _CLEAR = 60.0  # the squared z-score that the sample gives a typical column's strongest link
+_PICTURE_BUDGET = 5 * 10**6  # in the same units as the next: about the time that drawing takes
 _LMC_BUDGET = 2 * 10**8  # nodes squared, times rows, times permutations: a few seconds at worst
 
 
@@ -106,10 +107,16 @@ class Falsification:
 
     @cached_property
     def scores(self) -> Tally:
-        """Of the relabellings behind the verdict: in full if they are all there are, else as far
-        as it needed.
-        """
-        return self.baseline.finish(self.p_fit.total) if self.permutations.exact else self._at_verdict
+        """For a picture: in full where that is cheap, and else only as far as the verdict needed them."""
+        cheap = _PICTURE_BUDGET // (self.scope.n_observed**2 * self.n_scored) * self.engine.test.batched
+        if self.permutations.exact or cheap >= self.p_fit.total:
+            return self.baseline.finish(max(self.p_fit.total, min(cheap, len(self.permutations))))
+        return self._at_verdict
+
+    @property
+    def bounded(self) -> bool:
+        """Whether the `scores` of the worse relabellings are lower bounds."""
+        return self.scores is self._at_verdict
 
     @cached_property
     def full_counts(self) -> Tally:

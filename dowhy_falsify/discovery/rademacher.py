@@ -21,6 +21,7 @@ from dowhy_falsify.independence.partial_correlation import NO_VARIANCE, PartialC
 STATISTICS = ("product", "small_sample")
 N_SIGNS = 1000
 _HELD_OUT = 0.25
+_STRICTER = 100  # the second test holds only in the limit, and a link that clears the bound has room to spare
 _ROWS_AT_ONCE = 4096
 _FUNCTIONS_AT_ONCE = 1024
 _SMALLEST_DIVISOR = 0.25
@@ -80,7 +81,7 @@ class ResidualProducts(IndependenceTest):
         # that.
         if (shown := found.p_value == 0).any():
             second = self._linear.evaluate(Batch(batch.given, batch.x[shown], batch.y[shown]))
-            found.p_value[shown] = np.nan_to_num(second.p_value, nan=1)
+            found.p_value[shown] = np.fmin(_STRICTER * second.p_value, 1)
         return found.mark(functions.trivial, fewest_df=4)
 
     def largest_signed_means(self, batches: Sequence[Batch]) -> Floats:

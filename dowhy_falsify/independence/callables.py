@@ -67,7 +67,13 @@ class UserTest(OneByOne):
         super().__init__(data, seed)
         self.name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
         self._function = wrap_non_picklable_objects(lambda *arrays: function(*arrays), keep_wrapper=False)
-        self._pairwise = pairwise
+        self._pairwise, self._all_constant = pairwise, (data.values == data.values[:, :1]).all()
+
+    def evaluate(self, batch: Batch) -> Outcomes:
+        """A table of constants can only be meant for a function that has a use for them, such as
+        an oracle.
+        """
+        return self.outcomes(batch) if self._all_constant else super().evaluate(batch)
 
     def on(self, data: Dataset) -> "UserTest":
         other = copy.copy(self)
@@ -96,6 +102,8 @@ class SplitTest(IndependenceTest):
 
     def outcomes(self, batch: Batch) -> Outcomes:
         return (self._conditional if batch.given else self._pairwise).evaluate(batch)
+
+    evaluate = outcomes
 
 
 def arrays(data: Dataset, statement: Statement, rows: Ints) -> tuple[NDArray[Any], NDArray[Any], Any]:

@@ -82,11 +82,11 @@ class Engine:
         """On related rows, a dependence that another test finds must also survive the default's
         correction.
         """
-        at = np.flatnonzero(found.p_value <= SUSPECT)
+        relations = self.data.relations
+        touched = (found.n_rows < self.data.n_rows) | relations.related | (relations.weights is not None)
+        at = np.flatnonzero((found.p_value <= SUSPECT) & touched)
         second = self._default.run([statements[i] for i in at.tolist()])
-        changed = second.p_value != second.plain_p
-        found.p_value[at[changed]] = np.fmax(found.p_value[at], second.p_value)[changed]
-        found.df[at[changed]] = second.df[changed]
+        found.p_value[at], found.df[at] = np.fmax(found.p_value[at], second.p_value), second.df
 
 
 def by_given(statements: Iterable[Statement]) -> list[list[Statement]]:

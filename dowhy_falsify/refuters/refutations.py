@@ -121,7 +121,7 @@ def _estimated_again(result: EffectResult, estimate: Any, data: Any) -> float:
     if row.method != "adjustment" or getattr(used, "identifier_method", None) != "backdoor":
         return float(row.estimate)
     estimand = copy.deepcopy(estimate.target_estimand)
-    estimand.set_backdoor_variables(list(row.adjustment_set), estimand.default_backdoor_id)
+    estimand.set_backdoor_variables(list(row.adjustment_set))
     estimator = estimate.estimator.get_new_estimator_object(estimand)
     modifiers = [
         name for name in estimate.estimator._effect_modifier_names or () if name not in row.adjustment_set

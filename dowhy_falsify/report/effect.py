@@ -144,7 +144,7 @@ class EffectResult(Report):
 
     def conclusion(self) -> str:
         """The answer in a sentence or two."""
-        what, given = f"The estimate of {self.treatment} on {self.outcome}", self.estimates.iloc[0]
+        what, given = f"The estimated effect of {self.treatment} on {self.outcome}", self.estimates.iloc[0]
         if self.status == "not_identified":
             return (
                 f"The effect of {self.treatment} on {self.outcome} is NOT IDENTIFIED in this graph: "

@@ -93,6 +93,13 @@ def caveats(problem: Problem, findings: Findings, level: float, test: Independen
         lines.append(
             f"Linked, but negligibly (strength below {findings.min_strength:g}): {listed(faint, 4)}."
         )
+    if (
+        findings.established(level) & (found.n_rows < 0.95 * min(problem.data.n_rows, test.most_rows))
+    ).any() and not problem.scope.n_lags:
+        lines.append(
+            "Some links were found on fewer rows. Gaps that follow something which was not recorded can "
+            "create a link."
+        )
     for why, count in Counter(found.note[~found.tested]).most_common(5):
         lines.append(f"{counted(count, 'statement')} left untested, counting neither way: {why}.")
     if n_trivial := int((found.note == TRIVIAL).sum()):

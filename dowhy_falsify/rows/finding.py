@@ -116,10 +116,14 @@ def _groups(clues: Clues) -> dict[Hashable, Ints]:
     """Each label must explain something that the coarser ones leave."""
     groups: dict[Hashable, Ints] = {}
     columns: Floats = np.zeros(0)
-    for name, codes in labels_in(clues.spare).items():
+    labels = labels_in(clues.spare)
+    categories = [compact(own) for own in clues.values[~clues.numeric & bool(labels)]]
+    for name, codes in labels.items():
         own, columns = compact(codes[:_MOST_ROWS]), columns if groups else clues.probes
         coarser = [other.max() + 1 for other in groups.values() if follows(other, codes)]
         rough = clues.spare[name].dtype.kind in "iuf" and not _ID.fullmatch(str(name))
+        if any(follows(codes, node) for node in categories):
+            continue  # the graph has these groups, or finer ones, as a node
         if rough and codes.max() < 2 * _FEWEST_GROUPS and evidence.graded(clues.values[:, : len(own)], own):
             continue
         if max(coarser, default=0) <= codes.max() and evidence.share_groups(

@@ -73,7 +73,7 @@ def test_isolated_nodes_that_are_correlated():
     data = pd.DataFrame(noise(500, 5)[:, :1] + 0.3 * noise(500, 5)[:, 1:], columns=list("abcd"))
     result = falsify_graph(nx.empty_graph("abcd", nx.DiGraph), data)
     assert (result.verdict, result.contradicted) == ("inconclusive", True)
-    assert "12 of 12 statements are contradicted" in str(result).splitlines()[0]
+    assert "a link in 6 of the 6 pairs" in str(result).splitlines()[0]
 
 
 def test_steep_links_with_little_noise(chain):
@@ -207,7 +207,7 @@ def test_a_violation_on_fewer_rows_says_so(chain):
     result = falsify_graph(
         nx.path_graph("caebd", nx.DiGraph), chain[1].assign(a=chain[1].a.mask(noise(500) > 1))
     )
-    assert "completely at random" in " ".join(result.notes)
+    assert "found on fewer rows" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize("test", TESTS)

@@ -12,7 +12,7 @@ from dowhy.gcm.falsify import _get_parental_triples, validate_lmc, validate_tpa
 from scipy.stats import binomtest
 
 from dowhy_falsify import InputError, falsify_graph, independence_test
-from dowhy_falsify.checks.permutations import PValue, permutation_count
+from dowhy_falsify.checks.permutations import Permutations, PValue, permutation_count
 from dowhy_falsify.simulate import edge_expert, random_dag, relabelled, sample_data
 
 
@@ -160,3 +160,39 @@ def test_too_few_permutations_are_raised_and_the_summary_says_so(chain):
     result = falsify_graph(*chain, n_permutations=3)
     assert result.n_permutations == 19
     assert "raised from 3 to 19" in str(result)
+
+
+def test_stopping_at_enough_hits_keeps_the_p_value_valid():
+    rng, drawn = np.random.default_rng(0), Permutations(np.zeros((1000, 1), dtype=int), exact=False)
+    found = []
+    for share in rng.random(6000):  # under the null hypothesis the graph's own rank is uniform
+        hits = rng.random(1000) < share
+        found.append(drawn.drawn(lambda upto, hits=hits: hits[:upto], 1000, may_stop=True))
+        assert found[-1].hits == hits[: found[-1].total].sum()
+    p_values = np.array([own.value for own in found])
+    for level in (0.01, 0.05, 0.125, 0.25, 0.43, 0.6):
+        assert np.mean(p_values <= level) <= level + 2.5 * np.sqrt(level / 6000)
+    assert np.mean(p_values <= 0.05) > 0.04
+    assert np.median([own.total for own in found]) < 10
+
+
+def test_a_long_table_is_sampled_for_the_relabellings_alone():
+    graph = random_dag(8, random_state=1)
+    data = sample_data(graph, 12_000, noise=1, weights=(0.5, 1))
+    result = falsify_graph(graph, data)
+    assert (result.verdict, set(result.lmc.n_rows)) == ("corroborated", {12_000})
+    assert "1,500 random rows" in " ".join(result.notes)
+    assert falsify_graph(graph, data[::-1]).to_json() == result.to_json()
+    for options in ({"n_permutations": 40}, {"rule": "paper", "n_permutations": 40}):
+        asked = falsify_graph(relabelled(graph), data, **options)
+        assert asked.n_permutations == 40
+        assert "random rows" not in " ".join(asked.notes)
+
+
+def test_a_level_that_the_permutations_cannot_reach_is_inconclusive():
+    graph = random_dag(8, random_state=1)
+    result = falsify_graph(graph, sample_data(graph), n_permutations=20, rule="paper")
+    assert result.verdict == "corroborated"
+    result.update_significance_level(0.01)
+    assert (result.verdict, result.falsified) == ("inconclusive", False)
+    assert "too few for level 0.01" in result.reason

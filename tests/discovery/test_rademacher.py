@@ -87,3 +87,12 @@ def test_what_it_refuses(chain):
         ravel_pc(data.assign(kind=list("wxyz") * 125), "c", **BOUND)
     with pytest.raises(DataError, match="at least 40 rows"):
         ravel_pc(data[:30], "c", **BOUND)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_ratio_makes_no_false_discovery_on_a_binary_fork(seed):
+    rng = np.random.default_rng(seed)
+    z = rng.random(5000) < 0.5
+    x, t = rng.random((2, 5000)) < np.where(z, 0.9, 0.1)
+    data = pd.DataFrame({"z": z, "x": x, "t": t}).astype(float)
+    assert ravel_pc(data, "t", statistic="small_sample", **BOUND).variables == {"z"}

@@ -149,7 +149,7 @@ def test_the_baselines_are_right_on_ample_data():
 
 @pytest.mark.parametrize("find", [ravel_pc, ravel_mb])
 def test_boston_as_in_the_paper(shared, find):
-    result = find(shared / "data/boston/data.csv", "MEDV", correction="bonferroni", **LINEAR)
+    result = find(shared / "data/boston/data.csv", "MEDV", correction="bonferroni", test="fisher")
     assert result.variables == {"RM", "LSTAT"}
 
 

@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import combinations, permutations
 
 import networkx as nx
 import numpy as np
@@ -58,3 +58,18 @@ def test_unconfounded_pairs_follow_the_papers_definition(seed):
         (x, y) for x, y in permutations(graph, 2) if nx.has_path(graph, x, y) and not confounded(x, y)
     }
     assert {pair[:2] for pair in unconfounded_pairs(Dag.of(graph), Scope(8))} == expected
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_claims_under_selection_equal_a_brute_force(seed):
+    graph, observed, selected = numbered_dag(seed, 8), set(range(6)), {6, 7} if seed % 2 else {7}
+    statements = Scope(6, bits(selected)).claims(Dag.of(graph)).statements()
+    assert all(nx.is_d_separator(graph, x, y, {*given} | selected) for x, y, given in statements)
+
+    def separable(x, y):
+        sets = (given for size in range(5) for given in combinations(observed - {x, y}, size))
+        return any(nx.is_d_separator(graph, x, y, {*given} | selected) for given in sets)
+
+    assert {frozenset(s[:2]) for s in statements} == {
+        frozenset(pair) for pair in combinations(observed, 2) if separable(*pair)
+    }

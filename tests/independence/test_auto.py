@@ -31,7 +31,17 @@ def test_true_statements_are_rejected_at_about_the_level(family):
 
 
 @pytest.mark.parametrize(
-    ("family", "n_given"), [("thresholds", 1), ("sine of the sum", 5), ("exponential of the sum", 2)]
+    ("family", "n_given"),
+    [
+        ("thresholds", 1),
+        ("sine of the sum", 5),
+        ("exponential of the sum", 2),
+        ("censored", 5),  # 13% without the features' link
+        ("cosine of the sum", 2),  # 92% without the bumps
+        ("rounding coarser than the noise", 2),  # far above without the features' steps, or its neighbours
+        ("thresholds", 3),  # 50% without the shared jumps
+        ("maximum", 3),  # 18% without the neighbours in space
+    ],
 )
 def test_shared_jumps_and_steep_curves_are_not_taken_for_dependence(family, n_given):
     assert np.mean(true_p_values(family, 1000, n_given, tables=10) <= 0.05) <= 0.09
@@ -130,9 +140,9 @@ def test_the_shortcut_for_clear_cases_lands_on_the_same_side(family, level):
     statements = [Statement(y, x, (30, 31, 32)) for x in range(30) for y in range(x)]
     test, batch = make_test("auto", data, 0), Batch.of(statements)
     full, quick = test.evaluate(batch), test.evaluate(replace(batch, level=level))
-    assert 0 < np.mean(full.p_value <= level) < 1
-    assert np.array_equal(full.p_value <= level, quick.p_value <= level)
-    assert np.array_equal(full.strength, quick.strength)
+    assert 0 < np.mean(full.plain_p <= level) < 1
+    assert np.array_equal(full.plain_p <= level, quick.p_value <= level)
+    assert np.array_equal(full.plain_strength, quick.strength)
 
 
 def test_names_signs_and_sides_do_not_matter():

@@ -129,3 +129,16 @@ def test_an_answer_that_is_no_p_value_leaves_the_statement_untested(chain, answe
 def test_bad_columns_are_named(chain, arguments, message):
     with pytest.raises(InputError, match=message):
         independence_test(chain[1], *arguments)
+
+
+def test_partial_correlation_keeps_its_level_where_the_noise_grows_with_the_cause():
+    rejected = []
+    for seed in range(200):
+        z, e, f = np.random.default_rng(seed).normal(size=(3, 500))
+        data = pd.DataFrame({"z": z, "x": z + np.exp(z / 2) * e, "y": z + np.exp(z / 2) * f})
+        tests = (
+            independence_test(data, "x", "y", "z", test=test) for test in ("partial_correlation", "fisher")
+        )
+        rejected.append([found.p_value <= 0.05 for found in tests])
+    robust, textbook = np.mean(rejected, axis=0)
+    assert robust <= 0.08 < 0.15 <= textbook

@@ -51,7 +51,7 @@ def test_it_never_overwrites_an_input(repair, tmp_path, name):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [("-o new.png", "graph format"), ("--treatment sun", "outcome"), ("--tier moon", "not a node")],
+    [("-o new.png", "graph format"), ("--treatment sun", "outcome"), ("--tier moon", "no such node")],
 )
 def test_bad_input_exits_with_2(repair, options, words):
     run = repair(options)

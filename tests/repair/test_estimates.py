@@ -92,9 +92,9 @@ def test_an_edge_left_undirected_gives_both_estimates(data):
 @pytest.mark.parametrize(
     ("graph", "change", "words"),
     [
-        ("z -> t -> y; t <-> y", {}, "no set of observed variables"),
+        ("t -> y; t <-> y", {}, "no adjustment set, instrument or front door"),
         ("w -> t -> y; w -> y", {"t": lambda d: 2 * d.w}, "no variation"),
-        ("t -> y", {"t": lambda d: pd.qcut(d.t, 3, labels=[*"abc"])}, "more than two categories"),
+        ("t -> y", {"t": lambda d: pd.qcut(d.t, 3, labels=[*"abc"]).astype(str)}, "more than two categories"),
     ],
 )
 def test_no_estimate_is_an_answer(data, graph, change, words):

@@ -40,7 +40,7 @@ def garden():
 
 def test_one_error_of_each_kind_is_undone(garden):
     right, wrong, data = garden
-    result = suggest_repairs(wrong, data)
+    result = suggest_repairs(wrong, data, removals="auto")
     assert set(edits(result)[:2]) == {("add", "sun", "growth"), ("reverse", "harvest", "slugs")}
     assert edits(result)[2:] == [("remove", "rain", "harvest")]
     assert result.graph.edges == right.edges
@@ -81,7 +81,7 @@ def test_three_errors_are_mostly_undone():
         graph, data = study(("linear", "curved")[seed % 2], rng)
         wrong = with_errors(graph, 3, rng)
         before += distance(arrows(graph), arrows(wrong))
-        after += distance(arrows(graph), arrows(suggest_repairs(wrong, data).graph))
+        after += distance(arrows(graph), arrows(suggest_repairs(wrong, data, removals="auto").graph))
     assert after <= before / 2
 
 
@@ -174,7 +174,9 @@ def test_latent_causes_are_kept_and_explain_what_they_can():
 
 def test_a_spurious_edge_makes_room_for_a_missing_one():
     truth = "p -> a; a -> b; q -> b; b -> c; r -> c"
-    result = suggest_repairs("p -> a; q -> b; b -> c; r -> c; c -> a", rows_from(truth, 3000))
+    result = suggest_repairs(
+        "p -> a; q -> b; b -> c; r -> c; c -> a", rows_from(truth, 3000), removals="auto"
+    )
     assert result.graph.edges == read_graph(truth).edges
 
 
@@ -194,7 +196,7 @@ def test_a_callable_gives_the_p_values_and_is_spared_the_search(garden):
         x, y = (v - basis @ np.linalg.lstsq(basis, v)[0] for v in (x, y))
         return stats.pearsonr(x, y).pvalue
 
-    result = suggest_repairs(*garden[1:], test=pearson, n_jobs=1)
+    result = suggest_repairs(*garden[1:], test=pearson, n_jobs=1, removals="auto")
     assert result.graph.edges == garden[0].edges
     assert result.edits.strength.isna().all()
     assert calls.count(400) == 2
@@ -214,25 +216,30 @@ def test_an_edit_that_the_held_out_rows_do_not_confirm_is_not_applied():
 def test_twin_parents_are_not_both_removed():
     data = rows_from("a -> y")
     data["twin"] = data.a + 1e-3 * np.random.default_rng(1).normal(size=len(data))
-    assert suggest_repairs("a -> twin -> y; a -> y", data).graph.in_degree("y") == 1
+    assert suggest_repairs("a -> twin -> y; a -> y", data, removals="auto").graph.in_degree("y") == 1
 
 
 def test_too_few_rows_to_tell_remove_nothing():
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 2)), columns=["a", "b"])
-    assert edits(suggest_repairs("a -> b", data)) == [("remove", "a", "b")]
-    assert edits(suggest_repairs("a -> b", data[:35])) == []
+    assert edits(suggest_repairs("a -> b", data, removals="auto")) == [("remove", "a", "b")]
+    assert edits(suggest_repairs("a -> b", data[:35], removals="auto")) == []
 
 
 def test_an_edge_into_a_rare_event_is_not_called_unsupported():
     data = pd.DataFrame({"a": np.random.default_rng(0).normal(size=3000)})
-    assert edits(suggest_repairs("a -> b", data.assign(b=data.index < 300))) == [("remove", "a", "b")]
-    assert edits(suggest_repairs("a -> b", data.assign(b=data.index < 8))) == []
+    assert edits(suggest_repairs("a -> b", data.assign(b=data.index < 300), removals="auto")) == [
+        ("remove", "a", "b")
+    ]
+    assert edits(suggest_repairs("a -> b", data.assign(b=data.index < 8), removals="auto")) == []
 
 
 def test_a_graph_that_would_fall_apart_keeps_its_edges_unless_asked():
     graph = nx.path_graph("abcdefgh", nx.DiGraph)
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 8)), columns=list(graph))
-    result, pruned = suggest_repairs(graph, data), suggest_repairs(graph, data, removals="all")
+    result, pruned = (
+        suggest_repairs(graph, data, removals="auto"),
+        suggest_repairs(graph, data, removals="all"),
+    )
     assert result.edits.empty
     assert len(pruned.edits) >= 5
     pd.testing.assert_frame_equal(result.unconfirmed, pruned.edits)
@@ -241,10 +248,10 @@ def test_a_graph_that_would_fall_apart_keeps_its_edges_unless_asked():
 
 def test_an_overdrawn_graph_is_pruned_unless_asked_not_to(chain):
     complete = nx.transitive_closure(chain[0])
-    pruned = suggest_repairs(complete, chain[1]).graph
+    pruned = suggest_repairs(complete, chain[1], removals="auto").graph
     assert set(chain[0].edges) <= set(pruned.edges)
     assert pruned.number_of_edges() <= 5
-    assert suggest_repairs(complete, chain[1], removals="none").graph.edges == complete.edges
+    assert suggest_repairs(complete, chain[1]).graph.edges == complete.edges
 
 
 def test_max_edits(chain):

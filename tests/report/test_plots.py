@@ -117,7 +117,7 @@ def test_histogram_shows_the_statistic_of_the_verdict(chain, options, name):
     assert sum(bar.get_height() for bar in as_well) == pytest.approx(120 * getattr(result, name))
     assert sum(bar.get_height() for bar in as_well + worse) == 120
     assert max(bar.get_x() for bar in as_well) < own < min(bar.get_x() for bar in worse)
-    assert name in ax.get_title("left")
+    assert f"p = {getattr(result, name):.2g}" in ax.get_title("left")
 
 
 def test_histogram_holds_full_counts_after_an_early_stop(chain):
@@ -167,7 +167,7 @@ def flawed():
 
 
 def test_repair_draws_each_edit_in_its_direction(flawed):
-    result = suggest_repairs(*flawed, test="partial_correlation", n_jobs=1)
+    result = suggest_repairs(*flawed, test="partial_correlation", n_jobs=1, removals="auto")
     ax = result.plot()
     assert drawn(ax, "add") == [("sun", "<script>")]
     assert drawn(ax, "reverse, to point as drawn") == [('a"b', "$x_$")]

@@ -146,7 +146,7 @@ def _fitted(columns: Sequence[Column], basis: Basis) -> Iterator[Features]:
     )
     if not discrete and fit.weights is not None:
         values *= fit.weights.repeat(each, axis=0)
-    curved, start = (fit.smooth.curvature > _CURVED[0]) | fit.stepped, 0
+    curved, start = fit.smooth.curvature > _CURVED[0], 0
     for column in columns:
         own = slice(start, start := start + width(column))
         fits, df = slice(own.start // each, own.stop // each), given.df - spent[own.start]

@@ -60,7 +60,7 @@ def draw_graph(
 ) -> Axes:
     """In layers. The nodes in ``around`` stand out, or else the marked ones.
 
-    An edge may have a `Style` as its attribute "style". A mark on an edge takes that edge's place.
+    An edge may have a `Style` as its attribute "style". An arrow on an edge takes that edge's place.
     """
     marked = [node for mark in marks for node in mark[:2]]
     graph, roles = graph.copy(), roles or {}
@@ -120,7 +120,7 @@ def _contents(
     confounded = sorted((sorted(graph.succ[node], key=str) for node in pairs), key=str)
     graph = nx.restricted_view(graph, pairs, [])
     shown = graph.subgraph(_focus(graph, seeds, most))
-    marked = {frozenset(mark[:2]) for mark in marks}
+    marked = {frozenset(mark[:2]) for mark in marks if mark.style.heads}
     edges = sorted(shown.edges(data="style", default=_EDGE), key=str)
     links = [Line(a, b, own) for a, b, own in edges if {a, b} not in marked]
     links += [*(Line(a, b, _CONFOUNDED) for a, b in confounded), *marks]

@@ -46,7 +46,7 @@ def contradictions(
     """
     pairs, marks = pairs[pairs.contradicted], {}
     for row in pairs.head(most).itertuples():
-        marks[frozenset((row.x, row.y))] = Line(row.x, row.y, _CONTRADICTED)
+        marks[frozenset((row.x, row.y))] = Line(row.y, row.x, _CONTRADICTED)
     for row in () if threats is None else threats[threats.action != ""].head(most).itertuples():
         marks[frozenset((row.source, row.target))] = Line(row.source, row.target, _THREAT)
     title = _how_many(len(pairs), most, "contradicted pair")

@@ -34,7 +34,7 @@ def histogram(found: Falsification, verdict: str, falsifiable: bool, canvas: Can
     ax = canvas(7.5, 3.6)
     labels = [
         f"fit as well: {hits.sum():,}",
-        f"fit worse{'' if found.permutations.exact else ', at least this much'}: {(~hits).sum():,}",
+        f"fit worse{', at least this much' * found.bounded}: {(~hits).sum():,}",
     ]
     bars = ax.hist(
         [values[hits], values[~hits]], bins.tolist(), stacked=True, color=[BLUE, SKY], label=labels

@@ -16,7 +16,7 @@ _CAUTION = 1.3  # the F-ratio up to which a fit is taken for noise
 _RAW_IF_BELOW = 0.97  # times the other scale's mean absolute residual
 # A curve this sure, and this large beside the residual, is fitted with care.
 _STEEP_Z, _STEEP_SHARE = 5.0, 0.15
-_STEPPED = 20.0  # variances
+_STEPPED = 15.0, 0.005  # variances that the bins took out, and more for each row, since chance takes some
 
 
 class Smooth(NamedTuple):
@@ -100,4 +100,6 @@ def _local_fit(targets: Floats, smooth: Smooth, exact: Mask, basis: Basis) -> Fi
     if basis.n_columns > 1:
         remove_link(residual, fitted, _CAUTION)
     weights, removed = remove_steps(residual, basis.bins, fitted if basis.n_columns > 1 else fitted[:0])
-    return Fit(smooth, residual, fitted, exact, removed > _STEPPED, weights)
+    return Fit(
+        smooth, residual, fitted, exact, removed > _STEPPED[0] + _STEPPED[1] * targets.shape[1], weights
+    )

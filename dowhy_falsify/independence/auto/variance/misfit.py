@@ -48,7 +48,7 @@ def share_of_misfit(pair: list[Column], features: list[Features], given: Given) 
     """How much of the products' totals shows between neighbouring rows too, where no true link
     could put it.
     """
-    rounded = _rounded(pair, features) or all(own.stepped for own in features)
+    rounded = _rounded(pair, features) or all(own.stepped and own.curved for own in features)
     tangled = all(own.tangled for own in features) and len(given.numeric) > 2
     if not (given.numeric and (rounded or tangled)):
         return 0.0
@@ -75,8 +75,11 @@ def share_of_misfit(pair: list[Column], features: list[Features], given: Given) 
 
 
 def _rounded(pair: list[Column], features: list[Features]) -> bool:
-    return all(column.levels and not column.discrete for column in pair) and any(
-        own.stepped for own in features
+    """Whether both are numbers on a grid, with less than half a step left after their fits."""
+    grids = [own.scales.raw for own in pair if own.scales and own.levels and not own.discrete]
+    return len(grids) == 2 and all(
+        own.rough.std() < np.median(np.diff(np.unique(grid))) / 2
+        for own, grid in zip(features, grids, strict=True)
     )
 
 

@@ -61,9 +61,15 @@ class SecondLook:
             follows(z.raw, own.codes) for z in given.numeric for own in relations.groups
         )
         suspect = found.plain_p <= SUSPECT
-        if relations.plain:  # then only a pair of non-linear fits can need it
+        if relations.plain:  # then only a pair of non-linear or rounded variables can need it
             odd = np.zeros(len(self._columns), dtype=bool)
-            odd[[i for i, own in self._features.items() if own.curved or own.tangled]] = True
+            odd[
+                [
+                    i
+                    for i, own in self._features.items()
+                    if own.curved or own.tangled or self._columns[i].levels
+                ]
+            ] = True
             suspect &= odd[x] | odd[y]
         for i in np.flatnonzero(
             found.tested & (unfit or (found.note != TRIVIAL) & (suspect | relations.related))
