@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from benchmarks.common import show
+from benchmarks.common import in_parallel, show
 from benchmarks.families import HARD, TRUE, true_table
 from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence import Engine, make_test
@@ -34,7 +34,7 @@ def main():
     for family in TRUE:
         row, own = {"Family": family}, []
         for n_rows in ROWS:
-            cells = [true_p_values(family, n_rows, n_given, tables=20) for n_given in GIVEN]
+            cells = in_parallel(true_p_values, [(family, n_rows, n_given, 20) for n_given in GIVEN])
             rates = [100 * np.mean(cell <= 0.05) for cell in cells]
             row[f"{n_rows:,} rows"] = " / ".join(f"{rate:.1f}" for rate in rates)
             missed += [(family, n_rows, d, rate) for d, rate in zip(GIVEN, rates, strict=True) if rate > 8]

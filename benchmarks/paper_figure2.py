@@ -10,7 +10,7 @@ from dowhy_falsify import independence_test
 
 ROWS = (100, 500)
 SIZES = (1, 3, 5)
-RUNS = {"partial_correlation": 1000, "kci": 100, "gcm": 100, "auto": 1000}
+RUNS = {"fisher": 1000, "kci": 100, "gcm": 100, "auto": 1000}
 
 
 def sample(n_rows, size, run):

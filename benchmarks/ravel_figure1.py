@@ -18,8 +18,9 @@ from dowhy_falsify.discovery.plan import plan_search
 from dowhy_falsify.discovery.rademacher import STATISTICS, ResidualProducts, calibrate, family
 from dowhy_falsify.discovery.ravel import find_boundary, find_neighbours
 from dowhy_falsify.discovery.search import Search
-from dowhy_falsify.independence import Engine, PartialCorrelation
-from dowhy_falsify.io.table import load_columns
+from dowhy_falsify.independence import Engine
+from dowhy_falsify.independence.partial_correlation import Fisher
+from dowhy_falsify.io.table import TableOptions, load_columns
 
 SIZES = (100, 250, 500, 1000, 5000, 10_000, 25_000)
 ALPHA, N_COLUMNS, MAX_PARENTS = 0.05, 30, 2
@@ -62,10 +63,10 @@ def discoveries(data, seed, margins, with_rademacher):
             ("IAMB", 1, methods.iamb),
         ):
             yield name + suffix, kind, {target: find(target) for target in data}
-    table = load_columns(data, data.columns, None)
+    table = load_columns(data, data.columns, TableOptions(cluster=None, time=None))
     runs = {
-        "Bonferroni": (PartialCorrelation(table), "bonferroni", ALPHA),
-        "Holm": (PartialCorrelation(table), "holm", ALPHA / N_COLUMNS),
+        "Bonferroni": (Fisher(table), "bonferroni", ALPHA),
+        "Holm": (Fisher(table), "holm", ALPHA / N_COLUMNS),
     }
     for statistic in STATISTICS if with_rademacher else ():
         test = ResidualProducts(table, seed, statistic)

@@ -8,8 +8,10 @@ import subprocess
 import sys
 import time
 from functools import partial
+from importlib.util import find_spec
 
 import dowhy.gcm.falsify
+import networkx as nx
 import numpy as np
 from causallearn.utils.cit import CIT
 from dowhy import CausalModel
@@ -122,6 +124,27 @@ def own_statements():
             yield row(f"{name}, its {len(statements):,} statements", peer, theirs, ours)
 
 
+def against_pathmc():
+    """pathmc needs Python 3.12 or later. Both sides get partial correlation and 1,000 permutations."""
+    if not find_spec("pathmc"):
+        return
+    import narwhals
+    from pathmc.falsify import falsify_graph as peer
+    from pathmc.graph import build_graph
+    from pathmc.parse import parse_spec
+
+    graph = random_dag(20, 2, random_state=20)
+    for name, (own, table) in {"sachs": public("sachs"), "20 nodes": (graph, sample_data(graph))}.items():
+        names = {node: f"v{i}" for i, node in enumerate(node for node in own if own.degree(node))}
+        drawn, data = nx.relabel_nodes(own.subgraph(names), names), table.rename(columns=names)
+        formulas = "\n".join(f"{node} ~ {' + '.join(drawn.pred[node])}" for node in drawn if drawn.pred[node])
+        theirs = seconds(
+            partial(peer, build_graph(parse_spec(formulas)), narwhals.from_native(data), n_permutations=1000)
+        )
+        ours = seconds(partial(quietly, drawn, data, test="partial_correlation", n_permutations=1000), 5)
+        yield row(f"{name}, partial correlation", "pathmc", theirs, ours)
+
+
 def command_line():
     def process(*arguments):
         return seconds(
@@ -140,7 +163,10 @@ def command_line():
     yield row("--help", "import dowhy.gcm, and the call", floor, process(*cli, "--help"))
 
 
-CASES = {case.__name__: case for case in (default_call, same_test, table_3, own_statements, command_line)}
+CASES = {
+    case.__name__: case
+    for case in (default_call, same_test, table_3, own_statements, against_pathmc, command_line)
+}
 
 if __name__ == "__main__":
     for case in sys.argv[1:] or CASES:

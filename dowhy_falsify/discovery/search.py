@@ -23,6 +23,7 @@ from dowhy_falsify.independence import Engine, Findings
 Pair = tuple[int, int]
 """Two columns, the lower first."""
 
+_SAMPLE, _CLEAR = 2000, 1e-9  # rows, and a p-value that a true separator all but never reaches on them
 _LARGEST_GUESS = 8
 _LARGEST_POOL = 12
 _MOST_SETS_AT_ONCE = 128
@@ -69,6 +70,8 @@ class Search:
         self.engine, self.data, self.plan, self.level = engine, engine.data, plan, level
         self.weakest: dict[Pair, Link] = {}
         self._guesser = Guesser(self.data)
+        self._sample = engine.sample(_SAMPLE) if engine.test.corrects else engine
+        self._sampled: dict[Pair, float] = {}
         self._screened: set[Pair] = set()
         self._settled: set[Pair] = set()
         self._any_tested = False
@@ -92,12 +95,29 @@ class Search:
     def attempt(self, statements: Iterable[Statement]) -> None:
         """Try to separate each statement's pair by its set."""
         statements = [s for s in statements if self._is_open(pair_of(s.x, s.y))]
-        for link in self.links(statements):
+        for link in self.links(self._unclear(statements)):
             known = self.weakest.get(pair := pair_of(*link.statement[:2]))
             if known is None or (
                 known.p_value <= self.level and (link.p_value > self.level or link.weakness > known.weakness)
             ):
                 self.weakest[pair] = link
+
+    def _unclear(self, statements: list[Statement]) -> list[Statement]:
+        """A set cannot separate a pair that a sample of a long table shows to be clearly linked given it.
+
+        Of such sets, just the weakest yet is tested on all rows, so that the figures reported are of all
+        rows.
+        """
+        if self._sample is self.engine:
+            return statements
+        found, unclear, weakest = self._sample.run(statements), [], {}
+        clear = (found.p_value < _CLEAR) & ~(found.interval(0.999)[0] < self.engine.min_strength)
+        for statement, is_clear, strength in zip(statements, clear, found.strength.round(9), strict=True):
+            if not is_clear:
+                unclear.append(statement)
+            elif strength < self._sampled.get(pair := pair_of(*statement[:2]), np.inf):
+                self._sampled[pair], weakest[pair] = strength, statement
+        return [*unclear, *weakest.values()]
 
     def settle(self, pairs: Sequence[Pair]) -> list[Link]:
         """Each pair's weakest link over all the sets of the plan, the likely separators first."""

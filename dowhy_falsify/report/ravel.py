@@ -142,6 +142,10 @@ class RavelResult(Report):
                 "The spouse test conditions on all other columns, which left nothing to test for "
                 f"{listed(blind)}. Spouses may be missing: bring fewer columns or more rows."
             )
+        if len(faint := dropped.variable[dropped.note == "negligible"]):
+            lines.append(
+                f"Dropped because some set leaves only a negligible link: {listed(faint)}. See min_strength."
+            )
         if len(fixed := dropped.variable[dropped.note == TRIVIAL]):
             lines.append(
                 f"Dropped because other columns fix them or {self.target} exactly, so the data cannot tell "

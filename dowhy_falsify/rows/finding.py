@@ -58,15 +58,10 @@ def labels_in(columns: Mapping[Hashable, pd.Series], fewest: int = _FEWEST_GROUP
     found = {}
     for name, column in columns.items():
         whole = column.dtype.kind != "f" or not (column.iloc[:200] % 1 > 0).any()
-        if (
-            whole
-            and column.dtype.kind != "b"
-            and column.notna().mean() > 0.98
-            and not is_time(name, column)
-            and isinstance(column.iloc[0], Hashable)
-        ):
+        n_gaps = column.isna().sum()
+        if whole and column.dtype.kind != "b" and n_gaps < 0.02 * len(column) and not is_time(name, column):
             codes = codes_of(column)
-            if fewest <= column.nunique() and codes.max() < 0.9 * len(codes):
+            if fewest <= codes.max() + 1 - n_gaps and codes.max() < 0.9 * len(codes):
                 found[name] = codes
     return dict(sorted(found.items(), key=lambda item: (item[1].max(), str(item[0]))))
 
@@ -184,7 +179,7 @@ def _in_row_order(clues: Clues, labels: list[Ints], stretches: list[Ints]) -> bo
         columns = evidence.centred(columns, compact(codes[:n_rows]))[0]
     spare = [own.iloc[:n_rows] for name, own in clues.spare.items() if not is_time(name, own)]
     numbers = [own.to_numpy(float, na_value=np.nan) for own in spare if own.dtype.kind in "iufb"]
-    words = [pd.factorize(own)[0] for own in spare if own.dtype.kind == "O" and isinstance(own.iloc[0], str)]
+    words = [pd.factorize(own.astype(str))[0] for own in spare if own.dtype.kind == "O"]
     keys = np.vstack([clues.values[:, :n_rows], *numbers, *words])
     unordered = np.concatenate([~clues.numeric, np.arange(len(numbers) + len(words)) >= len(numbers)])
     # Row numbers and ticks of a clock sort a series too.

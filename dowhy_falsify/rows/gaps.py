@@ -26,7 +26,7 @@ def find_witnesses(values: Floats, spare: Mapping[Hashable, pd.Series]) -> Float
     gaps = np.isnan(values)
     if not (gappy := gaps.any(axis=1)).any():
         return None
-    others = [own for own in spare.values() if own.notna().all() and isinstance(own.iloc[0], Hashable)]
+    others = [own for own in spare.values() if own.notna().all()]
     numbers = [
         own.to_numpy(float) for own in others if own.dtype.kind in "iufb" and not own.is_monotonic_increasing
     ]

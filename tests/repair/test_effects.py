@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from dowhy import CausalModel
+from matplotlib.figure import Figure
 
 import dowhy_falsify.refuters
 from benchmarks.effects import effect_case, ranking_case, valid
@@ -187,6 +188,6 @@ def test_the_effect_comes_second_in_a_falsification_and_on_its_plot():
         {frozenset(pair) for pair in zip(result.lmc.x, result.lmc.y, strict=True)}
     )
     assert result.misfit == pytest.approx(np.sqrt((result.lmc.strength**2).mean()))
-    ax = result.plot("graph")
+    ax = result.plot("graph", ax=Figure().subplots())
     assert "threat to the estimate" in [label.get_text() for label in ax.get_legend().get_texts()]
     assert falsify_graph(graph, data).effect is None

@@ -193,3 +193,34 @@ def test_bands_keep_every_sum_of_products(seed):
     assert turned @ turned.T == pytest.approx(values @ values.T)
     assert bands.backward(turned) == pytest.approx(values)
     assert bands.df.sum() == pytest.approx(400)
+
+
+ODD_COLUMNS = {
+    "lists": [[i] for i in range(500)],
+    "lists further down": ["a", *([i % 20] for i in range(499))],
+    "mixed": ["a", 1, 2.5, None, (1, 2)] * 100,
+    "empty": np.nan,
+    "none": None,
+    "infinite": [np.inf, 1.0] * 250,
+    "nullable": pd.array([1, None, 3, 4] * 125, dtype="Int64"),
+    "nullable flags": pd.array([True, None] * 250, dtype="boolean"),
+    "complex": np.arange(500) * 1j,
+    "bytes": [b"a", b"b"] * 250,
+    "intervals": pd.cut(np.arange(500) * 7 % 500, 25),
+    "zones": pd.date_range("2020-03-01", periods=500, freq="h", tz="Europe/Paris"),
+    "dates with gaps": pd.to_datetime(["2020-01-01", None] * 250),
+    "one date": pd.Timestamp("2020-01-01"),
+    "durations": pd.to_timedelta(np.arange(500), "s"),
+    "not quite dates": ["2020-01-01"] * 100 + ["soon"] * 400,
+}
+
+
+@pytest.mark.parametrize("name", ["other", "time", "id"])
+@pytest.mark.parametrize("kind", ODD_COLUMNS)
+def test_an_unused_column_of_any_kind_does_no_harm(kind, name):
+    for rows in ("independent", "autocorrelated at 0.9"):
+        graph, _, table, _ = draw(rows, 500)
+        table = table[:500].assign(X0=table.X0.mask(table.X1 > 1))[:500]
+        assert load_columns(table.assign(**{name: ODD_COLUMNS[kind]}), graph).relations.related == (
+            rows != "independent"
+        )
