@@ -7,6 +7,7 @@ would test, run as it runs them and on every core, scaled to their number. Its o
 import subprocess
 import sys
 import time
+import warnings
 from functools import partial
 from importlib.util import find_spec
 
@@ -114,6 +115,7 @@ def own_statements():
             tester = CIT(codes.to_numpy(), method)
             return [tester(*statement) for statement in indexed]
 
+        warnings.simplefilter("ignore", FutureWarning)  # pgmpy warns on every call
         sample, start = statements[:: max(1, len(statements) // 50)], time.perf_counter()
         for x, y, given in sample:
             function(x, y, list(given), data, boolean=False)

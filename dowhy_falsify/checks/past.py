@@ -9,6 +9,7 @@ from dowhy_falsify.graph.claims import Statement
 from dowhy_falsify.independence import Engine
 
 _MOST_STATEMENTS = 6
+_MOST_ROWS = 3000  # the answer is only a hint, and must not delay the summary
 
 
 def explained_by_past(engine: Engine, worst_first: Sequence[Statement], level: float) -> bool:
@@ -20,5 +21,8 @@ def explained_by_past(engine: Engine, worst_first: Sequence[Statement], level: f
     order, earlier = np.lexsort([position, unit]), np.full((1, data.n_rows), -1)
     earlier[0, order[1:]] = np.where(np.diff(unit[order]) == 0, order[:-1], -1)
     wider = [Statement(x, y, (*z, *sorted(data.n_columns + v for v in (x, y, *z)))) for x, y, z in statements]
-    found = engine.guide.on(Dataset(data.names, data.values, data.levels).lagged(earlier)).find(wider)
-    return bool(np.mean(found.outcomes.tested & ~found.established(level)) > 0.5)
+    sample = engine.guide.on(
+        Dataset(data.names, data.values, data.levels).lagged(earlier).sample(_MOST_ROWS, 0)
+    )
+    before, after = sample.find(statements), sample.find(wider)
+    return bool(np.mean(before.established(level) & after.outcomes.tested & ~after.established(level)) > 0.5)

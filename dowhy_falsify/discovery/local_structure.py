@@ -33,11 +33,13 @@ def compare(search: Search, graph: nx.DiGraph, scope: Scope, nodes: Sequence[int
     edges = [edge for edge in sorted(graph.edges) if max(edge) < n_observed and not centres.isdisjoint(edge)]
     search.attempt(own)
     search.require_a_test()
-    links = search.settle([*apart, *(pair_of(*edge) for edge in edges)])
+    links = search.settle(apart)
+    # An edge refutes nothing, so no bound rests on trying every set for it.
+    along_edges = search.settle([pair_of(*edge) for edge in edges], search.plan.just_likely())
 
     unseparated = nx.empty_graph(n_observed)
     unseparated.add_edges_from(
-        p for p, link in zip(apart, links, strict=False) if link.p_value <= search.level
+        p for p, link in zip(apart, links, strict=True) if link.p_value <= search.level
     )
     outside: dict[Pair, Statement] = {}
     for node in nodes:
@@ -47,8 +49,8 @@ def compare(search: Search, graph: nx.DiGraph, scope: Scope, nodes: Sequence[int
         for x in search.others(node, *boundary):
             outside.setdefault(pair_of(node, x), Statement(node, x, tuple(sorted(given - {x}))))
     inside = _boundary_links(search, list(outside.values()))
-    claims = _weighed(search, [*apart, *outside], [*links[: len(apart)], *inside])
-    return Comparison(claims, len(apart), _weighed(search, edges, links[len(apart) :]))
+    claims = _weighed(search, [*apart, *outside], [*links, *inside])
+    return Comparison(claims, len(apart), _weighed(search, edges, along_edges))
 
 
 def markov_boundary(dag: Dag, scope: Scope, node: int) -> set[int]:

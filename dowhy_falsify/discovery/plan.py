@@ -9,6 +9,7 @@ from dowhy_falsify.independence import IndependenceTest
 
 _WALKED = 2**23, 2**33
 """In place of the test's ``set_budget``: a walked set costs a few multiplications."""
+_MOST_LIKELY = 256
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Plan:
     walked: bool
     """Whether the sets can be walked on one correlation matrix, instead of tested one at a time."""
 
+    def just_likely(self) -> "Plan":
+        """Single columns and likely sets, unless this plan costs no more."""
+        return self if self.walked or self.size <= 1 else Plan(1, False, _MOST_LIKELY // 4, False)
+
 
 def plan_search(test: IndependenceTest, max_parents: int | str | None) -> Plan:
     """``max_parents`` is a size, None for all sizes, or "auto" for the largest that fits the budget."""
@@ -28,7 +33,7 @@ def plan_search(test: IndependenceTest, max_parents: int | str | None) -> Plan:
     budget, limit = _WALKED if walked else test.set_budget
     if max_parents == "auto":
         size = min(n_others, max(1, _largest_size(n_others, budget)))
-        return Plan(size, size == n_others, min(budget, 256) * (size < n_others), walked)
+        return Plan(size, size == n_others, min(budget, _MOST_LIKELY) * (size < n_others), walked)
     size = n_others if max_parents is None else min(int(max_parents), n_others)
     if size > (feasible := _largest_size(n_others, limit)):
         sets = "every set" if size == n_others else f"every set of up to {size}"

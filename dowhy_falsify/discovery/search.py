@@ -119,15 +119,14 @@ class Search:
                 self._sampled[pair], weakest[pair] = strength, statement
         return [*unclear, *weakest.values()]
 
-    def settle(self, pairs: Sequence[Pair]) -> list[Link]:
+    def settle(self, pairs: Sequence[Pair], plan: Plan | None = None) -> list[Link]:
         """Each pair's weakest link over all the sets of the plan, the likely separators first."""
         if new := [pair for pair in pairs if pair not in self._settled]:
             self._settled.update(new)
-            self._search(new)
+            self._search(new, plan or self.plan)
         return [self.weakest[pair] for pair in pairs]
 
-    def _search(self, pairs: Sequence[Pair]) -> None:
-        plan = self.plan
+    def _search(self, pairs: Sequence[Pair], plan: Plan) -> None:
         self._screen(pairs)
         size = _LARGEST_GUESS if plan.n_likely else min(plan.size, _LARGEST_GUESS)
         guesses = ((pair, self._guesser.separators(pair, size)[1:]) for pair in self._open(pairs))
@@ -138,7 +137,7 @@ class Search:
             for size in range(1, plan.size + 1):
                 self._try_subsets(pairs, self.others(), size)
         if plan.n_likely:
-            self._try_near_sets(pairs)
+            self._try_near_sets(pairs, plan.n_likely)
 
     def near(self, nodes: Iterable[int]) -> dict[int, list[int]]:
         """For each node, the columns that no set tried so far separates from it, the closest first."""
@@ -177,7 +176,7 @@ class Search:
         guess, size = self._guesser.separators, min(self.plan.size, 1)
         self.attempt(Statement(*pair, given) for pair in self._open(new) for given in guess(pair, size))
 
-    def _try_near_sets(self, pairs: Sequence[Pair]) -> None:
+    def _try_near_sets(self, pairs: Sequence[Pair], n_likely: int) -> None:
         """One of two non-neighbours is separated from the other by its parents, which are likely near it."""
         spent: Counter[int] = Counter()
         for size in range(1, _LARGEST_POOL):
@@ -186,7 +185,7 @@ class Search:
             bound = self.level / (len(pairs) - len(still_open) + 1)
             ends = {node for pair in still_open if self.weakest[pair].p_value <= bound for node in pair}
             for node, pool in self.near(sorted(ends)).items():
-                if len(pool) > size and (most := self.plan.n_likely - spent[node]) > 0:
+                if len(pool) > size and (most := n_likely - spent[node]) > 0:
                     own, pool = [pair_of(node, x) for x in pool], pool[:_LARGEST_POOL]
                     self._try_subsets(own, pool, size, most)
                     spent[node] += math.comb(len(pool), size)
