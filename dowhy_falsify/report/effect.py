@@ -1,5 +1,6 @@
 """The result of `check_effect`."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import partial
 
@@ -123,7 +124,7 @@ class EffectResult(Report):
         t, y, through = self.treatment, self.outcome, listed(self.instruments + self.mediators)
         if self._found.estimand is None:
             return []
-        beyond = f", beyond what {listed(self.adjustment_set, 3)} account for" if self.adjustment_set else ""
+        beyond = f", other than through {listed(self.adjustment_set, 3)}" if self.adjustment_set else ""
         lines = {
             ADJUSTMENT: [f"No hidden cause affects both {t} and {y}{beyond}.", f"{y} does not cause {t}."],
             INSTRUMENT: [
@@ -176,12 +177,13 @@ class EffectResult(Report):
 
     def details(self) -> list[Section]:
         """The estimates, and what they assume."""
-        items = []
+        items, own = [], {"given": "given graph", "safe": "safe under every explanation"}
+        alike = defaultdict(list)
         for row in self.estimates.itertuples():
-            label = {"given": "given graph", "safe": "safe under every explanation"}.get(
-                row.graph, f"with {row.graph}"
-            )
-            items.append(f"{label}: {estimate_text(row)}.")
+            alike[own.get(row.graph), estimate_text(row)].append(row.graph)
+        for (label, text), (first, *rest) in alike.items():
+            more = rest[0] if len(rest) == 1 else f"{len(rest)} other explanations"
+            items.append(f"{label or f'with {first}' + f', or {more}' * bool(rest)}: {text}.")
         title = effect_title(self._problem.data, self._found.treatment, self._found.outcome)
         none = ["No adjustment set was found that is safe under every explanation."] * (
             self.status == "at_risk" and self.safe_set is None

@@ -18,23 +18,25 @@ def lead(findings: Findings, pairs: pd.DataFrame, level: float) -> str:
     """What is contradicted and how strongly; and first of all, if little could be tested."""
     if pairs.empty:
         return "The graph claims no independence among its observed variables, so there is nothing to test."
-    bad, claimed = pairs[pairs.contradicted], f"{counted(len(pairs), 'pair')} that the graph calls unlinked"
+    bad, several = pairs[pairs.contradicted], len(pairs) > 1
+    claimed = f"the {f'{len(pairs):,} pairs' if several else 'one pair'} that the graph calls unlinked"
     thin = (
         f"Too little could be checked: {findings.blind(level).sum():,} of "
         f"{counted(len(findings.statements), 'statement')} went untested, or had too few independent rows "
         "to show even a moderate link."
     ) * findings.thin(level)
     if bad.empty:
+        allowing = ", allowing for how the rows relate" * findings.data.relations.related
         return (
             f"{thin} None of the rest is contradicted."
             if thin
-            else f"The data show no link in the {claimed}."
+            else f"The data show no link in {claimed}{allowing}."
         )
     worst = bad.strength.max()
     size = (
         f"; {'the worst' if len(bad) > 1 else 'it'} is {size_word(worst)} ({worst:.2f})" if worst > 0 else ""
     )
-    count = f"they show a link in {len(bad):,} of the {claimed}"
+    count = f"they show a link in {f'{len(bad):,} of ' * several}{claimed}"
     return f"The data contradict the graph: {count}{size}. {thin}".strip()
 
 

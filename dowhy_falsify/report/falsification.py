@@ -231,10 +231,11 @@ class FalsificationResult(Report, EvaluationResult):
                 "Most of these vanish given the variables' own past. Try a graph with lags, as in x[t-1] "
                 "-> x, y."
             )
+        by_chance = f"; chance alone would fail about {self.n_statements * found.level:,.1f}"
         figures = [
             f"The pairs make {counted(self.n_statements, 'tested statement')}. Taken one by one, "
-            f"{self.n_violations:,} fail at level {found.level:g}; chance alone would fail about "
-            f"{self.n_statements * found.level:,.1f}.",
+            f"{self.n_violations:,} fail at level {found.level:g}"
+            f"{by_chance if self._problem.data.relations.plain else ' on the rows as they stand'}.",
             f"Test: {self.test}; {counted(self.n_rows, 'row')}.",
         ] * self.can_evaluate
         details = effect.details() if effect else []

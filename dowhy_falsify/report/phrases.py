@@ -61,7 +61,7 @@ def rows_notes(data: Dataset) -> list[str]:
     """What was found or told of how the rows relate."""
     relations, lines = data.relations, []
     worth = (
-        f"For finding a link, the {data.n_rows:,} are worth about {float(f'{data.worth:.2g}'):,.0f} "
+        f"For a plain correlation, the {data.n_rows:,} are worth about {float(f'{data.worth:.2g}'):,.0f} "
         "independent ones."
     )
     if relations.found:

@@ -191,3 +191,15 @@ def test_the_effect_comes_second_in_a_falsification_and_on_its_plot():
     ax = result.plot("graph", ax=Figure().subplots())
     assert "threat to the estimate" in [label.get_text() for label in ax.get_legend().get_texts()]
     assert falsify_graph(graph, data).effect is None
+
+
+def test_explanations_with_one_estimate_share_a_line():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(2000, 4)), columns=[*"abcd"])
+    data["t"] = rng.normal(data.sum(axis=1))
+    data["y"] = rng.normal(data.sum(axis=1))
+    result = check_effect("a, b, c -> t, y; d -> t -> y", data, "t", "y", correlated="roots")
+    text = " ".join(str(result).split())
+    assert result.estimates.adjustment_set.tolist().count((*"abcd",)) > 2
+    assert text.count("adjusting for a, b, c and d") == 1
+    assert "a link in the one pair that" in text
