@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 from functools import cached_property
+from math import comb
 
 import numpy as np
 
@@ -108,7 +109,11 @@ class Falsification:
     @cached_property
     def scores(self) -> Tally:
         """For a picture: in full where that is cheap, and else only as far as the verdict needed them."""
-        cheap = _PICTURE_BUDGET // (self.scope.n_observed**2 * self.n_scored) * self.engine.test.batched
+        n_nodes = self.scope.n_observed
+        affordable_sets = _PICTURE_BUDGET // (n_nodes * self.n_scored) * self.engine.test.batched
+        # A small graph's relabellings keep meeting the same conditioning sets.
+        all_sets = sum(comb(n_nodes, size) for size in set(map(len, self.claims.given)))
+        cheap = len(self.permutations) if all_sets <= affordable_sets else affordable_sets // n_nodes
         if self.permutations.exact or cheap >= self.p_fit.total:
             return self.baseline.finish(max(self.p_fit.total, min(cheap, len(self.permutations))))
         return self._at_verdict

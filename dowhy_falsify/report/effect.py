@@ -143,6 +143,11 @@ class EffectResult(Report):
             self._problem.scope.selected
         )
 
+    def chief_threats(self) -> pd.DataFrame:
+        """Of the explanations that call for one estimand, just the first."""
+        first = self.estimates.iloc[1:].drop_duplicates(["adjustment_set", "method", "through"])
+        return self.threats[self.threats.explanation.isin(first.graph)]
+
     def conclusion(self) -> str:
         """The answer in a sentence or two."""
         what, given = f"The estimated effect of {self.treatment} on {self.outcome}", self.estimates.iloc[0]
@@ -205,7 +210,11 @@ class EffectResult(Report):
 
     def _pictures(self) -> dict[str, Picture]:
         draw = partial(
-            graphs.contradictions, self.graph, self.pairs, (self.treatment, self.outcome), self.threats
+            graphs.contradictions,
+            self.graph,
+            self.pairs,
+            (self.treatment, self.outcome),
+            self.chief_threats(),
         )
         return {"graph": Picture(draw, "The graph", graphs.CAPTION)}
 

@@ -285,7 +285,7 @@ class FalsificationResult(Report, EvaluationResult):
 
     def _pictures(self) -> dict[str, Picture]:
         effect, shown = self.effect, self.can_evaluate
-        marks = ((effect.treatment, effect.outcome), effect.threats) if effect else ((), None)
+        marks = ((effect.treatment, effect.outcome), effect.chief_threats()) if effect else ((), None)
         return {
             "histogram": Picture(
                 partial(permutations.histogram, self._found, self.verdict, self.falsifiable),

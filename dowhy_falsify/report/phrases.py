@@ -74,10 +74,7 @@ def rows_notes(data: Dataset) -> list[str]:
     if relations.weights is not None:
         lines.append(f"The rows are weighted. {worth * (not relations.related)}".strip())
     if relations.witnesses is not None:
-        lines.append(
-            "The gaps follow other columns, so a link must also show once the complete rows are weighted "
-            "to stand for all."
-        )
+        lines.append("The gaps follow other columns, so the complete rows are weighted to stand for all.")
     return lines
 
 

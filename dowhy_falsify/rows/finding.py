@@ -215,7 +215,7 @@ def find_steps(clues: Clues, n_lags: int) -> tuple[Ints, tuple[str, ...]]:
         clues.values.shape[1],
         _times(replace(clues, used={})) if clues.time is None else clues.time,
     )
-    name = next(iter(offered), "the rows' order")
+    name = next(iter(offered), "the table's order")
     times = time_values(offered[name]) if offered else np.arange(n_rows, dtype=float)
     if clues.clusters is not None:
         units = {name: codes_of(column) for name, column in clues.clusters.items()}

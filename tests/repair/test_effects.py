@@ -203,3 +203,4 @@ def test_explanations_with_one_estimate_share_a_line():
     assert result.estimates.adjustment_set.tolist().count((*"abcd",)) > 2
     assert text.count("adjusting for a, b, c and d") == 1
     assert "a link in the one pair that" in text
+    assert result.chief_threats().explanation.nunique() == 2 < result.threats.explanation.nunique()

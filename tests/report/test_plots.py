@@ -324,3 +324,10 @@ def test_dowhy_plots_take_our_result(chain, monkeypatch, tmp_path):
     plot_local_insights(graph, result)
     plot_local_insights(graph, result, FalsifyConst.VALIDATE_CM)
     assert len(shown) == 3
+
+
+def test_a_small_graph_shows_its_relabellings_in_full_and_a_large_one_their_bounds():
+    for n_nodes, bounded in ((8, False), (40, True)):
+        graph = random_dag(n_nodes, random_state=1)
+        result = falsify_graph(graph, sample_data(graph), test="partial_correlation", n_jobs=1)
+        assert ("at least this much" in words(result.plot())) == bounded
