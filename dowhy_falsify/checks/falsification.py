@@ -136,6 +136,12 @@ class Falsification:
         places = self.findings.worst_first(self.level)
         return explained_by_past(self.engine, [self.findings.statements[i] for i in places], self.level)
 
+    @property
+    def edges_are_quick(self) -> bool:
+        """Whether `minimality` and `faithfulness` take no longer than drawing a page."""
+        n_sets = sum(parents.bit_count() ** 2 for parents in self.dag.parents)
+        return self.engine.test.batched and n_sets * self.engine.data.n_rows <= _PICTURE_BUDGET // 10
+
     @cached_property
     def minimality(self) -> Findings:
         return check_minimality(self.dag, self.scope, self.engine, self.level)

@@ -313,6 +313,7 @@ class FalsificationResult(Report, EvaluationResult):
         }
 
     def _tables(self) -> list[Table]:
+        edges = self.suggestions or self._found.edges_are_quick
         return [
             Table(
                 "Pairs",
@@ -331,13 +332,13 @@ class FalsificationResult(Report, EvaluationResult):
             ),
             Table(
                 "Edges (minimality)",
-                lambda: self.minimality,
+                lambda: self.minimality if edges else None,
                 "An edge from x to y is violated where the data give it no support. That does not prove it "
                 "absent.",
             ),
             Table(
                 "Ancestors (faithfulness)",
-                lambda: self.faithfulness,
+                lambda: self.faithfulness if edges else None,
                 "A pair is violated where x is an ancestor of y, yet they look independent. That is no "
                 "proof, and it does not enter the verdict.",
             ),

@@ -331,3 +331,12 @@ def test_a_small_graph_shows_its_relabellings_in_full_and_a_large_one_their_boun
         graph = random_dag(n_nodes, random_state=1)
         result = falsify_graph(graph, sample_data(graph), test="partial_correlation", n_jobs=1)
         assert ("at least this much" in words(result.plot())) == bounded
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "suggestions", "shown"), [(1000, False, True), (100_000, False, False), (100_000, True, True)]
+)
+def test_the_page_tests_the_edges_only_where_that_is_quick_or_asked_for(n_rows, suggestions, shown):
+    graph = garden_example().right
+    result = falsify_graph(graph, sample_data(graph, n_rows), suggestions, **QUICK)
+    assert ("(minimality)" in result.to_html()) == shown
