@@ -91,7 +91,7 @@ def cell(kind, levels, given, n_rows, runs):
     return dict(zip(["Power", "With noise", "Level", "Coverage"], 100 * np.mean(found, axis=0), strict=True))
 
 
-def main(runs=200):
+def main(runs=100):
     cells = [
         (kind, levels, given, n_rows)
         for (kind, levels), given, n_rows in product(KINDS, GIVEN, (300, 10_000))

@@ -12,7 +12,7 @@ from benchmarks.ravel_baselines import Baselines, bonferroni_level, true_sets
 from dowhy_falsify import ravel_mb, ravel_pc
 from dowhy_falsify.simulate import random_dag, sample_data
 
-RUNS = 500
+RUNS = 200
 
 
 def linear(graph, n_rows, rng, weights=(0.5, 1.0)):
@@ -161,7 +161,7 @@ def wide():
         ("non-linear, 50 x 1,000", on_random_graph(curved, 50, 1000, degree=3)),
         ("categorical, 50 x 1,000", on_random_graph(categorical, 50, 1000, degree=3)),
     ]:
-        yield {"data": name, **rates(draw, ravel(), runs=100)}
+        yield {"data": name, **rates(draw, ravel(), runs=50)}
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from benchmarks.repair_cases import FAMILIES, arrows, confounded, distance, miss
 from dowhy_falsify import suggest_repairs
 
 
-def repaired(graph, data, **options):
-    return suggest_repairs(graph, data, n_jobs=1, removals="auto", show_progress_bar=False, **options)
+def repaired(graph, data, removals="auto", **options):
+    return suggest_repairs(graph, data, n_jobs=1, removals=removals, show_progress_bar=False, **options)
 
 
 def first_edit(family, rng):

@@ -14,8 +14,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
-    """Compile a loop on first use, and keep the result on disk if there is anywhere to write."""
-    options: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+    """Compile a loop on first use, and keep the result on disk if there is anywhere to write.
+
+    Inlining leaves a caller one copy of another kernel. With two, which round differently, a fresh
+    compilation would use one and a cached one the other.
+    """
+    fastmath = {"reassoc", "contract", "arcp", "nsz"}
+    options: Any = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "forceinline": True}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # a read-only install with no writable home

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 matplotlib.use("Agg")
+if "PYTEST_XDIST_WORKER" in os.environ:  # every core is busy, so only an explicit n_jobs starts more workers
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 
 @pytest.fixture(scope="session")

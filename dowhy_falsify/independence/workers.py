@@ -11,7 +11,7 @@ from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 from tqdm.auto import tqdm
 
 from dowhy_falsify.independence.batch import IndependenceTest
@@ -157,6 +157,7 @@ def _one_native_thread(test: IndependenceTest) -> Iterator[None]:
         _inside += 1
         if any(library.num_threads > 1 for library in libraries.lib_controllers):
             _limits.enter_context(libraries.limit(limits=1))
+            OpenBLASController.clear_controlling_thread()  # or only this thread could put it back
     try:
         yield
     finally:

@@ -1,6 +1,7 @@
 """Graphs and tables that need more than a reader, and places where the package must run."""
 
 import io
+import os
 import subprocess
 import sys
 import warnings
@@ -142,3 +143,17 @@ def test_it_runs_where_no_compiled_loop_can_be_stored():
         "from dowhy_falsify.independence.auto.moments import no_moments; print(no_moments(2).first.sum())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0.0\n"
+
+
+def test_the_first_call_after_installing_gives_what_later_ones_give(tmp_path):
+    code = (
+        "from dowhy_falsify import falsify_graph\n"
+        "from dowhy_falsify.simulate import random_dag, relabelled, sample_data\n"
+        "truth = random_dag(12, 2.5, random_state=0)\n"
+        "data = sample_data(truth, 500, mechanism='mlp')\n"
+        "print(falsify_graph(relabelled(truth), data, n_jobs=1).to_json())"
+    )
+    empty = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, later = (subprocess.check_output([sys.executable, "-c", code], env=empty) for _ in range(2))
+    assert any(tmp_path.rglob("*.nbc"))
+    assert first == later
