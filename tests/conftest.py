@@ -6,10 +6,22 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import OpenBLASController, threadpool_limits
 
 matplotlib.use("Agg")
-if "PYTEST_XDIST_WORKER" in os.environ:  # every core is busy, so only an explicit n_jobs starts more workers
-    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
+
+def pytest_configure(config):
+    """With a test on every core, only those that ask for more threads or workers get them."""
+    if config.getoption("numprocesses", None):
+        os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.fixture
+def two_blas_threads():
+    with threadpool_limits(2):
+        OpenBLASController.clear_controlling_thread()
+        yield
 
 
 @pytest.fixture(scope="session")

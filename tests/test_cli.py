@@ -95,8 +95,9 @@ def test_help_imports_nothing_heavy():
 )
 def test_public_graphs_run_untouched(shared, name, status):
     files = [str(shared / "data" / name / file) for file in ("graph.gml", "data.csv")]
-    done = CliRunner().invoke(main, ["check", *files, "--json", "--permutations", "50"])
-    assert (done.exit_code, json.loads(done.stdout)["verdict"]) == (status, "corroborated")
+    done = CliRunner().invoke(main, ["check", *files, "--permutations", "50"])
+    assert done.exit_code == status
+    assert "against chance: CORROBORATED." in " ".join(done.stdout.split())
 
 
 @pytest.mark.parametrize(

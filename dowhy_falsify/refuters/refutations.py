@@ -39,9 +39,8 @@ class _Conclusion:
         else:
             self.refutation_type, self._claims = "Refute: Look for links that the graph lacks", result.table
         counting = self._claims[~self._claims.negligible] if "negligible" in self._claims else self._claims
-        if isinstance(
-            result, EffectResult
-        ):  # an estimand that the graph itself does not support needs no data
+        if isinstance(result, EffectResult):
+            # An estimand that the graph itself does not support needs no data.
             evidence = result.threats.p_adjusted.fillna(0).tolist() or [float(result.status == "unaffected")]
         else:
             evidence = counting.p_adjusted.tolist()

@@ -94,6 +94,7 @@ def test_without_data_the_claims_are_listed():
     assert len(check_statements("a[t-1] -> a")) == 1
 
 
+@pytest.mark.usefixtures("two_blas_threads")
 def test_threads_change_no_global_state():
     _, wrong, data = garden_example()
 
@@ -111,6 +112,18 @@ def test_threads_change_no_global_state():
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(work, range(4))) == {alone}
     assert state() == before
+
+
+@pytest.mark.usefixtures("two_blas_threads")
+def test_the_last_call_to_end_restores_blas_though_another_thread_limited_it():
+    before, first, second = threadpool_info(), *map(workers._one_native_thread, (None, None))
+    first.__enter__()
+    assert threadpool_info() != before
+    with ThreadPoolExecutor(1) as other:
+        other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        other.submit(second.__exit__, None, None, None).result()
+    assert threadpool_info() == before
 
 
 @pytest.mark.parametrize(("terminal", "asked", "bars"), [(False, None, 0), (True, None, 1), (False, True, 1)])

@@ -23,6 +23,7 @@ def study():
     return graph, data, falsify_graph(graph, data, n_jobs=1).to_json()
 
 
+@pytest.mark.usefixtures("two_blas_threads")
 @pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
 def test_every_backend_gives_the_same_result(study, backend, monkeypatch):
     graph, data, expected = study
