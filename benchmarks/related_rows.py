@@ -85,7 +85,7 @@ def main(parts):
             show([{"Rows": kind} | rates(contradicted, names, 200, kind) for kind in kinds], ".1f")
     if "methods" in parts:
         names = ["False neighbour", "False edit", "Interval covers"]
-        show([{"Rows": kind} | rates(other_methods, names, 100, kind) for kind in METHODS_ON], ".1f")
+        show([{"Rows": kind} | rates(other_methods, names, 60, kind) for kind in METHODS_ON], ".1f")
     if "long" in parts:
         names, sizes = ["True", "A link of 0.1"], ((200_000, 40), (1_000_000, 8))
         cells = [
