@@ -76,13 +76,12 @@ def beside_the_full_count(seed):
 def under_selection(seed):
     """Whether a true graph is contradicted on the rows that one of its nodes selects: marked, and not."""
     graph = random_dag(8, 2.5, random_state=seed)
-    data, node = (
-        sample_data(graph, 2000, noise=1, weights=(0.5, 1), random_state=seed),
-        max(graph, key=graph.in_degree),
-    )
+    data = sample_data(graph, 2000, noise=1, weights=(0.5, 1), random_state=seed)
+    node = max(graph, key=graph.in_degree)
     data = data[data.pop(node) > 0]
     marked = graph.copy()
-    marked.nodes[node]["selected"] = True
+    marked.add_node("kept", selected=True)  # not the node itself, which still varies among those rows
+    marked.add_edge(node, "kept")
     return [
         check_statements(own, data, latent=[node], n_jobs=1).contradicted.any() for own in (marked, graph)
     ]
