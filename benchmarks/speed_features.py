@@ -95,9 +95,10 @@ def by_graph(n_nodes, n_rows, n_relabelled=5):
 
 
 def main(parts):
+    ours.falsify_graph(*study(12, 500)[1:])  # loads the compiled loops
     if "features" in parts:
         with tempfile.TemporaryDirectory() as folder:
-            features(500, Path(folder))["check_effect"]()  # loads the compiled loops
+            features(500, Path(folder))["check_effect"]()  # and DoWhy's estimators
             times = {
                 f"{n_rows:,} rows (s)": {
                     name: seconds(call) for name, call in features(n_rows, Path(folder)).items()
