@@ -38,11 +38,12 @@ class _Conclusion:
             self.is_statistically_significant = result.status != "unaffected"
         else:
             self.refutation_type, self._claims = "Refute: Look for links that the graph lacks", result.table
-        counting = self._claims[~self._claims.negligible] if "negligible" in self._claims else self._claims
         if isinstance(result, EffectResult):
             # An estimand that the graph itself does not support needs no data.
             evidence = result.threats.p_adjusted.fillna(0).tolist() or [float(result.status == "unaffected")]
         else:
+            claims = self._claims
+            counting = claims[~claims.negligible] if "negligible" in claims else claims
             evidence = counting.p_adjusted.tolist()
         self.p_value = float(min(evidence, default=1))
 

@@ -188,7 +188,8 @@ class EffectResult(Report):
             alike[own.get(row.graph), estimate_text(row)].append(row.graph)
         for (label, text), (first, *rest) in alike.items():
             more = rest[0] if len(rest) == 1 else f"{len(rest)} other explanations"
-            items.append(f"{label or f'with {first}' + f', or {more}' * bool(rest)}: {text}.")
+            explained = f"with {first}, or {more}" if rest else f"with {first}"
+            items.append(f"{label or explained}: {text}.")
         title = effect_title(self._problem.data, self._found.treatment, self._found.outcome)
         none = ["No adjustment set was found that is safe under every explanation."] * (
             self.status == "at_risk" and self.safe_set is None

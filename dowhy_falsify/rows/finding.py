@@ -58,8 +58,10 @@ def labels_in(columns: Mapping[Hashable, pd.Series], fewest: int = _FEWEST_GROUP
     found = {}
     for name, column in columns.items():
         whole = column.dtype.kind != "f" or not (column.iloc[:200] % 1 > 0).any()
+        if not whole or column.dtype.kind == "b":
+            continue
         n_gaps = column.isna().sum()
-        if whole and column.dtype.kind != "b" and n_gaps < 0.02 * len(column) and not is_time(name, column):
+        if n_gaps < 0.02 * len(column) and not is_time(name, column):
             codes = codes_of(column)
             if fewest <= codes.max() + 1 - n_gaps and codes.max() < 0.9 * len(codes):
                 found[name] = codes
