@@ -7,7 +7,7 @@ release = __version__
 copyright = "2027, the dowhy-falsify authors"
 
 extensions = ["myst_nb", "numpydoc", "sphinx.ext.autodoc"]
-exclude_patterns = ["_build", "**/.ipynb_checkpoints"]
+exclude_patterns = ["_build", "jupyter_execute", "**/.ipynb_checkpoints"]
 default_role = "code"
 html_theme = "pydata_sphinx_theme"
 html_title = project
